@@ -1,0 +1,127 @@
+import codecs
+import enum
+import operator
+import os
+import re
+from collections.abc import Iterable
+from typing import Literal, TypeVar
+
+from feedmill import _core, _progress
+from feedmill._dataset import Dataset
+from feedmill._tokenizer import Tokenizer
+
+StrPath = str | os.PathLike[str]
+Choice = TypeVar("Choice", bound=enum.Enum)
+
+
+def prepare(
+    files: StrPath | Iterable[StrPath],
+    tokenizer: Tokenizer | StrPath,
+    block_size: int,
+    *,
+    column: str = "text",
+    sample_by: Literal["document", "line", "paragraph"] = "document",
+    eos: int | str | bool | None = True,
+    drop_last: bool = True,
+    format: Literal["text", "json", "parquet"] | None = None,
+    encoding: str = "utf-8",
+    skip_null: bool = False,
+    cache_dir: StrPath | None = None,
+    output_dir: StrPath | None = None,
+    quiet: bool = False,
+) -> Dataset:
+    """Tokenize documents, end each with the end-of-text id, and cut the ids into blocks.
+
+    What the cache already holds is not tokenized again, whatever the block size.
+
+    Args:
+        files: Files, globs or folders of text, JSON Lines or Parquet; plain, gz, zst or bz2.
+        tokenizer: A `Tokenizer`, or what `Tokenizer.from_pretrained` takes.
+        block_size: The number of ids in a block.
+        column: The field of a JSON or Parquet row that holds its text.
+        sample_by: What a document is in a text file: all of it, a line, or a paragraph.
+        eos: What follows each document: the tokenizer's own end-of-text id (True), an id, a
+            token, or nothing (False or None).
+        drop_last: Drop the last block if it is not full.
+        format: The format of all files, in place of what their extensions tell.
+        encoding: The encoding of text and JSON files.
+        skip_null: Pass over rows whose text is null or absent, which are otherwise an error.
+        cache_dir: Where the tokens are kept, in place of `FEEDMILL_CACHE` or the user's cache.
+        output_dir: Also save the blocks there, as `Dataset.save_to_disk` does.
+        quiet: Show no progress bar and no summary.
+
+    Returns:
+        A dataset with the column `input_ids`. Its `report` has the counts of the summary.
+    """
+    if isinstance(tokenizer, str | os.PathLike):
+        tokenizer = Tokenizer.from_pretrained(tokenizer)
+    if not isinstance(tokenizer, Tokenizer):
+        raise TypeError(f"expected a feedmill.Tokenizer or its name, not {type(tokenizer)}")
+    patterns = [files] if isinstance(files, str | os.PathLike) else files
+    documents = _core.DocumentOptions(
+        format=None if format is None else _choose(_core.FileFormat, "format", format),
+        column=column,
+        skip_null=bool(skip_null),
+        sample_by=_choose(_core.SampleBy, "sample_by", sample_by),
+        encoding=_iconv_name(encoding),
+    )
+    options = _core.PrepareOptions(
+        documents, _native_eos(eos), bool(drop_last), os.path.expanduser(cache_dir or "")
+    )
+    with _progress.hidden(quiet):
+        native, report = _core.prepare(
+            [os.path.expanduser(pattern) for pattern in patterns],
+            tokenizer._native,
+            _int64("block_size", block_size),
+            options,
+        )
+        blocks = Dataset(native, report)
+        if output_dir is not None:
+            blocks.save_to_disk(output_dir)
+    if not quiet:
+        print(_summarize(report, block_size, output_dir))
+    return blocks
+
+
+def _summarize(report: _core.PrepareReport, block_size: int, output_dir: StrPath | None) -> str:
+    cached = report.files - report.files_tokenized
+    lines = {
+        "files": f"{report.files:,} ({cached:,} from the cache)",
+        "documents": f"{report.documents:,}",
+        "tokens": f"{report.tokens:,}",
+        "blocks": f"{report.blocks:,} of {block_size:,} tokens",
+        "tokens dropped": f"{report.tokens_dropped:,}",
+        "cached in": report.cache_dir,
+        "saved to": output_dir,
+    }
+    return "\n".join(f"{label:<16}{value}" for label, value in lines.items() if value is not None)
+
+
+def _choose(choices: type[Choice], option: str, name: str) -> Choice:
+    if name not in choices.__members__:
+        raise ValueError(f"{option} must be one of {list(choices.__members__)}, not {name!r}")
+    return choices[name]
+
+
+def _int64(option: str, value: int) -> int:
+    if operator.index(value).bit_length() > 63:
+        raise ValueError(f"{option} is too large: {value}")
+    return operator.index(value)
+
+
+def _native_eos(eos: int | str | bool | None) -> _core.TokenizersEos | _core.NoEos | int | str:
+    if eos is True:
+        return _core.TokenizersEos()
+    if eos is False or eos is None:
+        return _core.NoEos()
+    return eos if isinstance(eos, str) else _int64("eos", eos)
+
+
+def _iconv_name(encoding: str) -> str:
+    """Python's many names for an encoding, as the one that iconv knows."""
+    try:
+        name = codecs.lookup(encoding).name.replace("_", "-").removesuffix("-sig")
+    except LookupError:
+        raise ValueError(f"unknown encoding {encoding!r}") from None
+    name = re.sub(r"-([lb]e)$", r"\1", name).replace("iso2022", "iso-2022")
+    return "macintosh" if name == "mac-roman" else name

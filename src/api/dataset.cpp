@@ -1,0 +1,22 @@
+#include "feedmill/dataset.h"
+
+#include "io/saved_dataset.h"
+#include "table/table.h"
+
+namespace feedmill {
+
+int64_t Dataset::num_rows() const { return table_->num_rows(); }
+
+std::shared_ptr<arrow::Schema> Dataset::schema() const { return table_->schema(); }
+
+std::shared_ptr<arrow::RecordBatch> Dataset::slice(int64_t first, int64_t count) const {
+  return table_->slice(first, count);
+}
+
+std::shared_ptr<arrow::RecordBatch> Dataset::take(std::span<const int64_t> rows) const {
+  return table_->take(rows);
+}
+
+void Dataset::save_to_disk(const Path& folder) const { save_table(*table_, folder); }
+
+}  // namespace feedmill

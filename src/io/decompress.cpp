@@ -1,0 +1,146 @@
+#include "io/decompress.h"
+
+#include <arrow/util/compression.h>
+#include <fmt/core.h>
+#include <isa-l/igzip_lib.h>
+
+#include <algorithm>
+
+#include "base/arrow_status.h"
+#include "base/bytes.h"
+#include "base/job.h"
+
+namespace feedmill {
+namespace {
+
+// Decodes one member, or frame, at a time.
+class Decoder {
+ public:
+  struct Step {
+    size_t consumed;
+    size_t produced;
+    bool member_ended;
+  };
+
+  virtual ~Decoder() = default;
+  virtual void start_member() = 0;
+  /// Empty if the input is damaged.
+  virtual std::optional<Step> decode(std::span<char> in, std::span<char> out) = 0;
+};
+
+// ISA-L, since inflating is what limits a job on gzip files and zlib does it at a third the speed.
+class GzipDecoder final : public Decoder {
+ public:
+  void start_member() override {
+    isal_inflate_init(&state_);
+    state_.crc_flag = ISAL_GZIP;
+  }
+
+  std::optional<Step> decode(std::span<char> in, std::span<char> out) override {
+    state_.next_in = reinterpret_cast<uint8_t*>(in.data());
+    state_.avail_in = static_cast<uint32_t>(in.size());
+    state_.next_out = reinterpret_cast<uint8_t*>(out.data());
+    state_.avail_out = static_cast<uint32_t>(out.size());
+    if (isal_inflate(&state_) != ISAL_DECOMP_OK) return std::nullopt;
+    return Step{in.size() - state_.avail_in, out.size() - state_.avail_out,
+                state_.block_state == ISAL_BLOCK_FINISH};
+  }
+
+ private:
+  inflate_state state_{};
+};
+
+class ArrowDecoder final : public Decoder {
+ public:
+  explicit ArrowDecoder(arrow::Compression::type type)
+      : codec_(check(arrow::util::Codec::Create(type))),
+        decompressor_(check(codec_->MakeDecompressor())) {}
+
+  void start_member() override { check(decompressor_->Reset()); }
+
+  std::optional<Step> decode(std::span<char> in, std::span<char> out) override {
+    const auto step =
+        decompressor_->Decompress(std::ssize(in), reinterpret_cast<const uint8_t*>(in.data()),
+                                  std::ssize(out), reinterpret_cast<uint8_t*>(out.data()));
+    if (!step.ok()) return std::nullopt;
+    return Step{static_cast<size_t>(step->bytes_read), static_cast<size_t>(step->bytes_written),
+                decompressor_->IsFinished()};
+  }
+
+ private:
+  std::unique_ptr<arrow::util::Codec> codec_;
+  std::shared_ptr<arrow::util::Decompressor> decompressor_;
+};
+
+class DecompressingSource final : public ByteSource {
+ public:
+  DecompressingSource(FileSource& file, std::string_view name, std::unique_ptr<Decoder> decoder)
+      : input_(file), name_(name), decoder_(std::move(decoder)) {}
+
+  size_t read(std::span<char> out) override {
+    out = out.first(std::min(out.size(), kMaxStep));
+    while (in_member_ || start_member()) {
+      check_cancelled();
+      const std::span<char> in = input_.fill(1);
+      const std::optional<Decoder::Step> step = decoder_->decode(in, out);
+      if (!step) throw DamagedSource(fmt::format("the {} data is damaged", name_));
+      input_.consume(step->consumed);
+      in_member_ = !step->member_ended;
+      if (step->produced > 0) return step->produced;
+      if (in_member_ && step->consumed == 0) {
+        throw DamagedSource(fmt::format("the {} data is cut off", name_));
+      }
+    }
+    return 0;
+  }
+
+ private:
+  static constexpr size_t kMaxStep = 256 * kKiB;
+  static constexpr size_t kHeaderRoom = 8 * kKiB;  // ISA-L wants a gzip header in one piece.
+
+  // Zeros may follow a member, where a file was filled up to a block.
+  bool start_member() {
+    for (std::span<char> in = input_.fill(kHeaderRoom); !in.empty(); in = input_.fill(kHeaderRoom)) {
+      const auto zeros = std::ranges::find_if(in, [](char byte) { return byte != 0; }) - in.begin();
+      if (zeros == 0) {
+        decoder_->start_member();
+        return in_member_ = true;
+      }
+      input_.consume(static_cast<size_t>(zeros));
+    }
+    return false;
+  }
+
+  InputWindow input_;
+  std::string_view name_;
+  std::unique_ptr<Decoder> decoder_;
+  bool in_member_ = false;
+};
+
+bool is_zstd(std::string_view start) {
+  const bool skippable_frame = start.size() >= 4 && load<uint32_t>(start.data()) >> 4 == 0x184D2A5;
+  return start.starts_with("\x28\xB5\x2F\xFD") || skippable_frame;
+}
+
+// "BZh" could start a text, so the mark of a block or of the end must follow, as far as the file goes.
+bool is_bzip2(std::string_view start) {
+  if (!start.starts_with("BZh") || start.size() < 4 || start[3] < '1' || start[3] > '9') return false;
+  const std::string_view mark = start.substr(4);
+  return std::string_view("1AY&SY").starts_with(mark) ||
+         std::string_view("\x17rE8P\x90").starts_with(mark);
+}
+
+}  // namespace
+
+std::unique_ptr<ByteSource> open_decompressor(FileSource& file) {
+  const auto open = [&](std::string_view name, std::unique_ptr<Decoder> decoder) {
+    return std::make_unique<DecompressingSource>(file, name, std::move(decoder));
+  };
+  const std::string start = file.peek(10);
+  if (start.starts_with("\x1F\x8B")) return open("gzip", std::make_unique<GzipDecoder>());
+  if (is_zstd(start)) return open("zstd", std::make_unique<ArrowDecoder>(arrow::Compression::ZSTD));
+  if (is_bzip2(start)) return open("bzip2", std::make_unique<ArrowDecoder>(arrow::Compression::BZ2));
+  return nullptr;
+}
+
+}  // namespace feedmill

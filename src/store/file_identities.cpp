@@ -1,0 +1,68 @@
+#include "store/file_identities.h"
+
+#include <utility>
+
+#include "feedmill/error.h"
+#include "store/record.h"
+
+namespace feedmill {
+namespace {
+
+constexpr std::chrono::seconds kSettlingTime{2};
+constexpr std::chrono::seconds kSaveInterval{5};
+
+Digest name_of(const Path& path) { return hash_bytes(path.native()); }
+
+}  // namespace
+
+FileIdentities::Folder& FileIdentities::folder_of(const Path& path) {
+  const auto [folder, is_new] = folders_.try_emplace(path.parent_path().native());
+  if (is_new) {
+    folder->second.record = cache_.section("identities") / name_of(path.parent_path()).hex();
+    if (std::optional<RecordReader> record = RecordReader::open(folder->second.record)) {
+      for (const Entry& entry : record->next<Entry>()) folder->second.entries[entry.name] = entry;
+    }
+  }
+  return folder->second;
+}
+
+std::optional<Digest> FileIdentities::find(const Path& path, const FileStatus& status) {
+  const Path whole = std::filesystem::absolute(path);
+  const std::scoped_lock lock(mutex_);
+  const auto& entries = folder_of(whole).entries;
+  const auto entry = entries.find(name_of(whole));
+  if (entry == entries.end() || entry->second.status != status) return std::nullopt;
+  return entry->second.content;
+}
+
+void FileIdentities::remember(const Path& path, const FileStatus& status, Digest content) {
+  const std::chrono::nanoseconds changed(status.changed_ns);
+  if (started_.time_since_epoch() - changed < kSettlingTime) return;
+  const Path whole = std::filesystem::absolute(path);
+  const std::scoped_lock lock(mutex_);
+  Folder& folder = folder_of(whole);
+  folder.entries[name_of(whole)] = {name_of(whole), status, content};
+  folder.changed = true;
+  if (Clock::now() - saved_ >= kSaveInterval) save_locked();
+}
+
+void FileIdentities::save() {
+  const std::scoped_lock lock(mutex_);
+  save_locked();
+}
+
+void FileIdentities::save_locked() {
+  try {
+    for (auto& [path, folder] : folders_) {
+      if (!std::exchange(folder.changed, false)) continue;
+      std::vector<Entry> entries;
+      entries.reserve(folder.entries.size());
+      for (const auto& [name, entry] : folder.entries) entries.push_back(entry);
+      RecordWriter().add<Entry>(entries).save(folder.record);
+    }
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): forgetting costs only another read.
+  }
+  saved_ = Clock::now();
+}
+
+}  // namespace feedmill

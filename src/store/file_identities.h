@@ -1,0 +1,52 @@
+#pragma once
+
+#include <chrono>
+#include <mutex>
+#include <optional>
+#include <unordered_map>
+
+#include "store/cache.h"
+
+namespace feedmill {
+
+/// Remembers the digests of users' files, so that a file whose status is unchanged is not read
+/// again to tell what is in it. Kept as one record for each folder of files. Thread-safe.
+class FileIdentities {
+ public:
+  /// Make it before the statuses that it will be given are taken.
+  explicit FileIdentities(const Cache& cache) : cache_(cache) {}
+
+  std::optional<Digest> find(const Path& path, const FileStatus& status);
+
+  /// `status` held from before the file was read until after. A file that had only just changed is
+  /// not remembered, since a further change within the clock's tick would leave the same status.
+  void remember(const Path& path, const FileStatus& status, Digest content);
+
+  /// Also happens by itself every few seconds. Does nothing where the cache cannot be written.
+  void save();
+
+ private:
+  using Clock = std::chrono::system_clock;
+
+  struct Entry {
+    Digest name;
+    FileStatus status;
+    Digest content;
+  };
+  struct Folder {
+    Path record;
+    std::unordered_map<Digest, Entry> entries;
+    bool changed = false;
+  };
+
+  Folder& folder_of(const Path& path);
+  void save_locked();
+
+  const Cache& cache_;
+  const Clock::time_point started_ = Clock::now();
+  std::mutex mutex_;
+  Clock::time_point saved_ = started_;
+  std::unordered_map<std::string, Folder> folders_;
+};
+
+}  // namespace feedmill

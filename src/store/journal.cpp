@@ -1,0 +1,81 @@
+#include "store/journal.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "store/record.h"
+
+namespace feedmill {
+namespace {
+
+constexpr uint64_t kFirstBlobSize = 16 * kMiB;
+constexpr uint64_t kLastBlobSize = kGiB;
+constexpr std::chrono::seconds kLongestUnsealed{5};
+constexpr std::string_view kAlignment("\0\0\0\0\0\0\0\0", 8);
+
+Path folder_of(const Cache& cache, Digest recipe) { return cache.section("journals") / recipe.hex(); }
+
+}  // namespace
+
+void JournalEntries::add(Digest key, std::span<const Extent> added) {
+  entries.push_back({key, extents.size(), added.size()});
+  extents.insert(extents.end(), added.begin(), added.end());
+}
+
+Journal::Journal(const Cache& cache, Digest recipe) {
+  const Path folder = folder_of(cache, recipe);
+  if (!file_system().status(folder)) return;
+  BlobCheck blobs(cache);
+  for (const std::string& name : file_system().list(folder)) {
+    if (name.ends_with(StagedFile::kSuffix)) continue;
+    std::optional<RecordReader> record = RecordReader::open(folder / name);
+    if (!record) continue;
+    const JournalEntries page{record->next<JournalEntries::Entry>(), record->next<Extent>()};
+    for (const JournalEntries::Entry& entry : page.entries) {
+      if (blobs.holds(page.extents_of(entry))) known_.add(entry.key, page.extents_of(entry));
+    }
+  }
+  std::ranges::sort(known_.entries, {}, &JournalEntries::Entry::key);
+}
+
+std::optional<std::span<const Extent>> Journal::find(Digest key) const {
+  const auto entry = std::ranges::lower_bound(known_.entries, key, {}, &JournalEntries::Entry::key);
+  if (entry == known_.entries.end() || entry->key != key) return std::nullopt;
+  return known_.extents_of(*entry);
+}
+
+Extent JournalWriter::store(Digest key, std::string_view bytes, int64_t count) {
+  if (!blob_) {
+    blob_id_ = Digest::random();
+    file_system().create_folders(cache_.blob_path(blob_id_).parent_path());
+    blob_ = std::make_unique<StagedFile>(cache_.blob_path(blob_id_));
+    blob_started_ = Clock::now();
+  }
+  // Taken out while it is written, so that a failure leaves no torn blob to seal.
+  std::unique_ptr<StagedFile> blob = std::move(blob_);
+  blob->append(kAlignment.substr(0, -blob->size() % kAlignment.size()));
+  const Extent extent{blob_id_, blob->size(), bytes.size(), count};
+  blob->append(bytes);
+  blob_ = std::move(blob);
+  name(key, {&extent, 1});
+  if (blob_->size() >= std::clamp(sealed_bytes_, kFirstBlobSize, kLastBlobSize) ||
+      Clock::now() - blob_started_ >= kLongestUnsealed) {
+    seal();
+  }
+  return extent;
+}
+
+void JournalWriter::seal() {
+  const JournalEntries page = std::exchange(pending_, {});
+  if (const std::unique_ptr<StagedFile> blob = std::move(blob_)) {
+    sealed_bytes_ += blob->size();
+    blob->publish();
+  }
+  if (page.entries.empty()) return;
+  RecordWriter()
+      .add<JournalEntries::Entry>(page.entries)
+      .add<Extent>(page.extents)
+      .save(folder_of(cache_, recipe_) / Digest::random().hex());
+}
+
+}  // namespace feedmill

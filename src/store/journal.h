@@ -1,0 +1,68 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "base/staged_file.h"
+#include "store/cache.h"
+
+namespace feedmill {
+
+/// Keys, each with a list of extents.
+struct JournalEntries {
+  struct Entry {
+    Digest key;
+    uint64_t first_extent;
+    uint64_t extent_count;
+  };
+
+  std::vector<Entry> entries;
+  std::vector<Extent> extents;
+
+  void add(Digest key, std::span<const Extent> added);
+  std::span<const Extent> extents_of(const Entry& entry) const {
+    return std::span(extents).subspan(entry.first_extent, entry.extent_count);
+  }
+};
+
+/// The units of work that have ever been finished under one recipe, by any job, ended or not.
+/// It holds what was there when it was opened, and is safe to read from many threads.
+class Journal {
+ public:
+  Journal(const Cache& cache, Digest recipe);
+
+  std::optional<std::span<const Extent>> find(Digest key) const;
+
+ private:
+  JournalEntries known_;  // Sorted by key.
+};
+
+/// One thread's way of adding to a journal. Many units share a blob, so that they share its sync.
+/// Blobs are sealed often at first and then more seldom, but at least every few seconds.
+class JournalWriter {
+ public:
+  JournalWriter(const Cache& cache, Digest recipe) : cache_(cache), recipe_(recipe) {}
+
+  /// Stores the result of a unit. Its bytes start at a multiple of eight.
+  Extent store(Digest key, std::string_view bytes, int64_t count);
+  /// Gives a key to results that are stored, by this writer or another.
+  void name(Digest key, std::span<const Extent> extents) { pending_.add(key, extents); }
+  /// Makes all that was added last, and readable.
+  void seal();
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  const Cache& cache_;
+  Digest recipe_;
+  std::unique_ptr<StagedFile> blob_;
+  Digest blob_id_;
+  Clock::time_point blob_started_;
+  uint64_t sealed_bytes_ = 0;
+  JournalEntries pending_;
+};
+
+}  // namespace feedmill

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <string_view>
+
+#include "base/memory.h"
+#include "tokenizer/pipeline.h"
+#include "tokenizer/scanner.h"
+#include "tokenizer/word_cache.h"
+
+namespace feedmill {
+
+/// One thread's means of turning text into ids: a word cache in front of a pipeline.
+/// `Id` is int32_t, or uint16_t where the pipeline's ids fit.
+template <class Id>
+class Encoder {
+ public:
+  explicit Encoder(const Pipeline& pipeline) : pipeline_(pipeline) {}
+
+  /// Appends the ids of a padded, valid UTF-8 text.
+  void encode(std::string_view text, Buffer<Id>& ids);
+
+ private:
+  using Cache = WordCache<Id>;
+
+  void encode_normalized(std::string_view text, Buffer<Id>& ids);
+  void encode_spans(const SplitRules& rules, std::string_view text, Buffer<Id>& ids);
+
+  // Each of these writes at most one id a byte, plus the cache's slack, and returns the ids' end.
+  template <Id* (Encoder::*Resolve)(std::string_view, Id*)>
+  Id* look_up(WordKey key, std::string_view text, Id* out);
+  Id* resolve_span(std::string_view span, Id* out);
+  Id* resolve_word(std::string_view word, Id* out);
+  Id* resolve_fragment(std::string_view fragment, Id* out);
+
+  const Pipeline& pipeline_;
+  Cache cache_;
+  TextBuffer normalized_;
+  TextBuffer padded_;
+
+  struct Probe {
+    WordKey key;
+    const Cache::Bucket* bucket;
+  };
+  uint32_t cuts_[SpanScanner::kMaxCuts + 1]{};
+  Probe probes_[SpanScanner::kMaxCuts]{};
+};
+
+/// As Encoder::encode(), but shares a long text among all cores.
+template <class Id>
+void encode_in_parallel(const Pipeline& pipeline, std::string_view text, Buffer<Id>& ids);
+
+}  // namespace feedmill
