@@ -1,20 +1,16 @@
 #include "tokenizer/bpe.h"
 
 #include <algorithm>
-#include <bit>
-#include <queue>
 #include <string>
 
-#include "base/job.h"
 #include "base/utf8.h"
 #include "tokenizer/definition.h"
 
 namespace feedmill {
 namespace {
 
-constexpr size_t kShortWord = 64;  // Up to here, searching an array beats keeping a heap.
-constexpr int kRankBits = 22;
-constexpr uint64_t kFreeSlot = ~uint64_t{0};
+using ShortWord = MergeTable::ShortWord;
+constexpr TokenId kNoToken = MergeTable::kNoToken;
 
 // Vocabularies spell each byte as a printable character: itself if it is one, else one from U+0100.
 struct Alphabet {
@@ -48,8 +44,6 @@ void spell(std::string_view bytes, std::string& out) {
 // A token with a character from outside the alphabet never forms, so any byte will do for it.
 char byte_of(Character character) { return kAlphabet.byte[character.code % kAlphabet.byte.size()]; }
 
-uint64_t pair_of(TokenId left, TokenId right) { return uint64_t{left} * kIdLimit + right; }
-
 void refuse_unsupported(Definition model) {
   // Old files give no type.
   std::string_view type = "WordLevel";
@@ -68,6 +62,10 @@ void refuse_unsupported(Definition model) {
   }
 }
 
+simdjson::dom::array merges_of(Definition model) {
+  return required_field<simdjson::dom::array>(model, "merges");
+}
+
 Vocabulary read_vocabulary(Definition model) {
   refuse_unsupported(model);
   const auto tokens = required_field<simdjson::dom::object>(model, "vocab");
@@ -75,8 +73,8 @@ Vocabulary read_vocabulary(Definition model) {
   std::vector<bool> taken(kIdLimit);
   for (const auto [token, value] : tokens) {
     uint64_t id = 0;
-    if (value.get(id) != simdjson::SUCCESS || id >= kIdLimit - 1) {
-      fail(ErrorKind::kBadData, "the id of '{}' is not a number below {}", token, kIdLimit - 1);
+    if (value.get(id) != simdjson::SUCCESS || id >= kNoToken) {
+      fail(ErrorKind::kBadData, "the id of '{}' is not a number below {}", token, kNoToken);
     }
     if (taken[id]) fail(ErrorKind::kUnsupported, "two tokens have the id {}", id);
     taken[id] = true;
@@ -88,7 +86,8 @@ Vocabulary read_vocabulary(Definition model) {
 }  // namespace
 
 Bpe::Bpe(const Definition& tokenizer)
-    : vocabulary_(read_vocabulary(required_field(tokenizer, "model"))) {
+    : vocabulary_(read_vocabulary(required_field(tokenizer, "model"))),
+      merges_(merges_of(required_field(tokenizer, "model")).size()) {
   const Definition model = required_field(tokenizer, "model");
   ignores_merges_ = optional_field<bool>(model, "ignore_merges").value_or(false);
   read_bytes(model);
@@ -98,8 +97,8 @@ Bpe::Bpe(const Definition& tokenizer)
 void Bpe::read_bytes(const Definition& model) {
   for (int value = 0; value < 256; ++value) {
     const char byte = static_cast<char>(value);
-    byte_ids_[value] = find_bytes({&byte, 1}).value_or(kNoId);
-    if (byte_ids_[value] != kNoId) continue;
+    byte_ids_[value] = find_bytes({&byte, 1}).value_or(kNoToken);
+    if (byte_ids_[value] != kNoToken) continue;
     // A byte with no token vanishes or fuses with others, so its neighbours can meet.
     for (int other = 0; other < 256; ++other) {
       joinable_.set(pair_index(byte, static_cast<char>(other)));
@@ -121,14 +120,9 @@ void Bpe::read_bytes(const Definition& model) {
 }
 
 void Bpe::read_merges(const Definition& model) {
-  const auto merges = required_field<simdjson::dom::array>(model, "merges");
-  if (merges.size() >= kNoMerge) fail(ErrorKind::kUnsupported, "more than {} merges", kNoMerge - 1);
-  pairs_.assign(std::bit_ceil(4 * merges.size() + 2), kFreeSlot);
-  pair_shift_ = 64 - std::countr_zero(pairs_.size());
-  byte_pair_ranks_.assign(joinable_.size(), kNoMerge);
-  merged_ids_.reserve(merges.size());
+  byte_pair_ranks_.assign(joinable_.size(), MergeTable::kNoMerge);
   std::string scratch;
-  for (const Definition merge : merges) {
+  for (const Definition merge : merges_of(model)) {
     std::string_view left;
     std::string_view right;
     if (std::string_view line; merge.get(line) == simdjson::SUCCESS) {
@@ -140,7 +134,7 @@ void Bpe::read_merges(const Definition& model) {
       left = {};
     }
     if (left.empty() || right.empty()) {
-      fail(ErrorKind::kBadData, "merge {} is not a pair of tokens", merged_ids_.size() + 1);
+      fail(ErrorKind::kBadData, "the merge {} is not a pair of tokens", simdjson::minify(merge));
     }
     add_merge(left, right, scratch);
   }
@@ -151,12 +145,9 @@ void Bpe::add_merge(std::string_view left, std::string_view right, std::string& 
     if (const auto id = vocabulary_.find(token)) return *id;
     fail(ErrorKind::kBadData, "the merges use '{}', which is not in the vocabulary", token);
   };
-  const auto rank = static_cast<Rank>(merged_ids_.size());
   const TokenId left_id = id_of(left);
   const TokenId right_id = id_of(right);
-  merged_ids_.push_back(id_of(scratch.assign(left).append(right)));
-  const uint64_t pair = pair_of(left_id, right_id);
-  pairs_[find_slot(pair)] = pair << kRankBits | rank;
+  const auto rank = merges_.add(left_id, right_id, id_of(scratch.assign(left).append(right)));
 
   const char last = byte_of(decode_previous_character(left.data() + left.size()));
   const char first = byte_of(decode_character(right.data()));
@@ -173,120 +164,58 @@ std::optional<TokenId> Bpe::find_bytes(std::string_view bytes) const {
   return vocabulary_.find(spelling);
 }
 
-inline size_t Bpe::find_slot(uint64_t pair) const {
-  size_t slot = pair * 0x9E3779B97F4A7C15 >> pair_shift_;
-  while (pairs_[slot] >> kRankBits != pair && pairs_[slot] != kFreeSlot) {
-    slot = (slot + 1) & (pairs_.size() - 1);
-  }
-  return slot;
-}
-
-// A free slot is all ones, which reads as kNoMerge.
-inline Bpe::Rank Bpe::rank_of(TokenId left, TokenId right) const {
-  return pairs_[find_slot(pair_of(left, right))] & kNoMerge;
-}
-
 size_t Bpe::to_symbols(std::string_view bytes, TokenId* symbols) const {
   size_t count = 0;
   bool after_unknown = false;
   for (const char byte : bytes) {
     const TokenId id = byte_ids_[static_cast<uint8_t>(byte)];
-    if (id != kNoId) {
+    if (id != kNoToken) {
       symbols[count++] = id;
     } else if (unknown_id_ && !(fuses_unknowns_ && after_unknown)) {
       symbols[count++] = *unknown_id_;
     }
-    after_unknown = id == kNoId;
+    after_unknown = id == kNoToken;
   }
   return count;
 }
 
-// `ranks[i]` belongs to the pair at i. Symbols stay where they are; a mask tells the live ones.
-size_t Bpe::merge_short(TokenId* symbols, Rank* ranks, size_t count) const {
-  if (count < 2) return count;
-  uint64_t live = ~uint64_t{0} >> (kShortWord - count);
-  while (true) {
-    // With its position in the low bits, the least value is the leftmost pair of lowest rank.
-    uint32_t best = ~uint32_t{0};
-    for (uint32_t at = 0; at + 1 < count; ++at) {
-      best = std::min<uint32_t>(best, ranks[at] * kShortWord + at);
+void Bpe::Batch::clear() {
+  short_words_.clear();
+  long_words_.clear();
+}
+
+uint32_t Bpe::Batch::add(std::string_view bytes) {
+  if (bytes.size() > ShortWord::kMaxSymbols) {
+    std::vector<TokenId>& symbols = long_words_.emplace_back(bytes.size());
+    symbols.resize(model_.to_symbols(bytes, symbols.data()));
+    model_.merges_.merge(symbols);
+    return kFirstLongRun + static_cast<uint32_t>(long_words_.size() - 1);
+  }
+  ShortWord& word = *short_words_.make_room(1);
+  short_words_.set_end(&word + 1);
+  std::ranges::fill(word.candidates, ~uint32_t{0});
+  // One loop serves the usual word, in which each byte is a symbol.
+  bool has_unknown = false;
+  char previous = 0;
+  for (size_t slot = 0; const char byte : bytes) {
+    word.candidates[slot] = ShortWord::candidate(model_.byte_pair_ranks_[pair_index(previous, byte)], slot);
+    word.symbols[++slot] = model_.byte_ids_[static_cast<uint8_t>(byte)];
+    has_unknown |= word.symbols[slot] == kNoToken;
+    previous = byte;
+  }
+  size_t count = bytes.size();
+  if (has_unknown) {
+    count = model_.to_symbols(bytes, &word.symbols[1]);
+    std::ranges::fill(word.candidates, ~uint32_t{0});
+    for (size_t slot = 1; slot < count; ++slot) {
+      word.candidates[slot] = ShortWord::candidate(model_.merges_.rank_of(word.symbols[slot], word.symbols[slot + 1]), slot);
     }
-    const Rank rank = best / kShortWord;
-    if (rank == kNoMerge) break;
-    const size_t at = best % kShortWord;
-    uint64_t later = live & (~uint64_t{1} << at);
-    ranks[std::countr_zero(later)] = kNoMerge;
-    live ^= later & -later;
-    later &= later - 1;
-    const TokenId merged = merged_ids_[rank];
-    symbols[at] = merged;
-    ranks[at] = later != 0 ? rank_of(merged, symbols[std::countr_zero(later)]) : kNoMerge;
-    if (at > 0) {
-      const size_t before = std::bit_width(live & ((uint64_t{1} << at) - 1)) - 1;
-      ranks[before] = rank_of(symbols[before], merged);
-    }
   }
-  count = 0;
-  for (; live != 0; live &= live - 1) symbols[count++] = symbols[std::countr_zero(live)];
-  return count;
+  word.candidates[0] = ~uint32_t{0};
+  word.symbols[0] = word.symbols[count + 1] = kNoToken;
+  word.live = ~uint64_t{0} >> (ShortWord::kMaxSymbols - count);
+  word.size = count;
+  return static_cast<uint32_t>(short_words_.size() - 1);
 }
-
-size_t Bpe::merge_long(std::vector<TokenId>& symbols) const {
-  const auto count = static_cast<uint32_t>(symbols.size());
-  struct Link {
-    uint32_t previous;
-    uint32_t next;
-    Rank rank;  // Of the pair that starts here. A queued entry with another rank is stale.
-  };
-  std::vector<Link> links(count);
-  std::priority_queue<uint64_t, std::vector<uint64_t>, std::greater<>> queue;
-  const auto rank_pair_at = [&](uint32_t at) {
-    Link& link = links[at];
-    link.rank = link.next < count ? rank_of(symbols[at], symbols[link.next]) : kNoMerge;
-    if (link.rank != kNoMerge) queue.push(uint64_t{link.rank} << 32 | at);
-  };
-  for (uint32_t at = 0; at < count; ++at) {
-    links[at] = {at - 1, at + 1, kNoMerge};
-    rank_pair_at(at);
-  }
-  while (!queue.empty()) {
-    check_cancelled();
-    const auto rank = static_cast<Rank>(queue.top() >> 32);
-    const auto at = static_cast<uint32_t>(queue.top());
-    queue.pop();
-    Link& link = links[at];
-    if (link.rank != rank) continue;
-    symbols[at] = merged_ids_[rank];
-    links[link.next].rank = kNoMerge;
-    link.next = links[link.next].next;
-    if (link.next < count) links[link.next].previous = at;
-    rank_pair_at(at);
-    if (at > 0) rank_pair_at(link.previous);
-  }
-  size_t kept = 0;
-  for (uint32_t at = 0; at < count; at = links[at].next) symbols[kept++] = symbols[at];
-  return kept;
-}
-
-template <class Id>
-Id* Bpe::merge(std::string_view bytes, Id* out) const {
-  if (bytes.size() > kShortWord) {
-    std::vector<TokenId> symbols(bytes.size());
-    symbols.resize(to_symbols(bytes, symbols.data()));
-    return std::copy_n(symbols.data(), merge_long(symbols), out);
-  }
-  TokenId symbols[kShortWord];
-  Rank ranks[kShortWord];
-  const size_t count = to_symbols(bytes, symbols);
-  const bool symbols_are_bytes = count == bytes.size() && !unknown_id_;
-  for (size_t at = 0; at + 1 < count; ++at) {
-    ranks[at] = symbols_are_bytes ? byte_pair_ranks_[pair_index(bytes[at], bytes[at + 1])]
-                                  : rank_of(symbols[at], symbols[at + 1]);
-  }
-  return std::copy_n(symbols, merge_short(symbols, ranks, count), out);
-}
-
-template uint16_t* Bpe::merge(std::string_view, uint16_t*) const;
-template int32_t* Bpe::merge(std::string_view, int32_t*) const;
 
 }  // namespace feedmill

@@ -9,13 +9,13 @@
 namespace feedmill {
 namespace {
 
-constexpr size_t kMaxCachedSize = 96;  // Longer words seldom come again.
 constexpr size_t kParallelPartSize = 256 * kKiB;
 
 }  // namespace
 
 template <class Id>
 void Encoder<Id>::encode(std::string_view text, Buffer<Id>& ids) {
+  misses_.clear();
   const auto add_token = [&](TokenId id) { ids.push_back(static_cast<Id>(id)); };
   const auto add_normalized = [&](std::string_view part) { encode_normalized(part, ids); };
   const auto add_raw = [&](std::string_view part) {
@@ -44,8 +44,10 @@ void Encoder<Id>::encode_normalized(std::string_view text, Buffer<Id>& ids) {
     cache_.maintain();
     padded_.assign(word);
     word = {padded_.begin(), padded_.end()};
-    Id* out = ids.make_room(word.size() + Cache::kSlack);
-    ids.set_end(look_up<&Encoder::resolve_word>(WordKey::of(word), word, out));
+    Id* out = ids.make_room(word.size() + 2 * Cache::kSlack);
+    const WordKey key = WordKey::of(word);
+    if (!cache_.read(*cache_.bucket_of(key), key, out)) out = misses_.resolve(misses_.add(key, word, out));
+    ids.set_end(out);
   });
 }
 
@@ -67,62 +69,16 @@ void Encoder<Id>::encode_spans(const SplitRules& rules, std::string_view text, B
       __builtin_prefetch(bucket);
       probes_[index] = {key, bucket};
     }
-    Id* out = ids.make_room(cuts_[count] - cuts_[0] + Cache::kSlack);
+    Id* out = ids.make_room(cuts_[count] - cuts_[0] + (count + 1) * Cache::kSlack);
     for (size_t index = 0; index < count; ++index) {
       const Probe& probe = probes_[index];
       if (!cache_.read(*probe.bucket, probe.key, out)) [[unlikely]] {
-        out = look_up<&Encoder::resolve_span>(probe.key, span_at(index), out);
+        out = misses_.add(probe.key, span_at(index), out);
       }
     }
-    ids.set_end(out);
+    ids.set_end(misses_.resolve(out));
     cuts_[0] = cuts_[count];
   }
-}
-
-template <class Id>
-template <Id* (Encoder<Id>::*Resolve)(std::string_view, Id*)>
-Id* Encoder<Id>::look_up(WordKey key, std::string_view text, Id* out) {
-  auto& bucket = *cache_.bucket_of(key);
-  if (cache_.read(bucket, key, out)) return out;
-  Id* end = (this->*Resolve)(text, out);
-  if (text.size() <= kMaxCachedSize) cache_.insert(bucket, key, {out, end});
-  return end;
-}
-
-// A word alone is a span of one word, so words and spans can share their keys.
-template <class Id>
-[[gnu::noinline]] Id* Encoder<Id>::resolve_span(std::string_view span, Id* out) {
-  const SplitRules& rules = *pipeline_.pre_tokenizer.rules();
-  const char* end = span.data() + span.size();
-  for (const char* start = span.data(); start < end;) {
-    const std::string_view word(start, find_word_end(rules, start, end));
-    if (word.size() == span.size()) return resolve_word(word, out);
-    out = look_up<&Encoder::resolve_word>(WordKey::of(word), word, out);
-    start += word.size();
-  }
-  return out;
-}
-
-// In scripts with few merges or no spaces, words are seldom seen twice but their fragments are.
-template <class Id>
-Id* Encoder<Id>::resolve_word(std::string_view word, Id* out) {
-  const Bpe& model = pipeline_.model;
-  if (const std::optional<TokenId> id = model.find_whole(word)) {
-    *out = static_cast<Id>(*id);
-    return out + 1;
-  }
-  for (size_t start = 0, end = 1; start < word.size(); start = end++) {
-    while (end < word.size() && !model.separates(word[end - 1], word[end])) ++end;
-    if (end - start == word.size()) return resolve_fragment(word, out);
-    const std::string_view fragment = word.substr(start, end - start);
-    out = look_up<&Encoder::resolve_fragment>(WordKey::of(fragment).as_fragment(), fragment, out);
-  }
-  return out;
-}
-
-template <class Id>
-Id* Encoder<Id>::resolve_fragment(std::string_view fragment, Id* out) {
-  return pipeline_.model.merge(fragment, out);
 }
 
 template <class Id>

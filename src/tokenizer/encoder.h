@@ -3,6 +3,7 @@
 #include <string_view>
 
 #include "base/memory.h"
+#include "tokenizer/miss_queue.h"
 #include "tokenizer/pipeline.h"
 #include "tokenizer/scanner.h"
 #include "tokenizer/word_cache.h"
@@ -14,7 +15,7 @@ namespace feedmill {
 template <class Id>
 class Encoder {
  public:
-  explicit Encoder(const Pipeline& pipeline) : pipeline_(pipeline) {}
+  explicit Encoder(const Pipeline& pipeline) : pipeline_(pipeline), misses_(pipeline, cache_) {}
 
   /// Appends the ids of a padded, valid UTF-8 text.
   void encode(std::string_view text, Buffer<Id>& ids);
@@ -25,15 +26,9 @@ class Encoder {
   void encode_normalized(std::string_view text, Buffer<Id>& ids);
   void encode_spans(const SplitRules& rules, std::string_view text, Buffer<Id>& ids);
 
-  // Each of these writes at most one id a byte, plus the cache's slack, and returns the ids' end.
-  template <Id* (Encoder::*Resolve)(std::string_view, Id*)>
-  Id* look_up(WordKey key, std::string_view text, Id* out);
-  Id* resolve_span(std::string_view span, Id* out);
-  Id* resolve_word(std::string_view word, Id* out);
-  Id* resolve_fragment(std::string_view fragment, Id* out);
-
   const Pipeline& pipeline_;
   Cache cache_;
+  MissQueue<Id> misses_;
   TextBuffer normalized_;
   TextBuffer padded_;
 

@@ -18,7 +18,7 @@ class SpanScanner {
  public:
   static constexpr size_t kBlockSize = 64;
   /// The most bytes that one call of scan() covers.
-  static constexpr size_t kWindowSize = 24 * kBlockSize;
+  static constexpr size_t kWindowSize = 64 * kBlockSize;
   /// The room that scan() needs for its output.
   static constexpr size_t kMaxCuts = kWindowSize + kBlockSize;
 

@@ -70,6 +70,14 @@ class WordCache {
 
   WordCache() : table_(kFirstSize), shift_(shift_for(kFirstSize)) {}
 
+  /// Copies in whole steps of kSlack ids, and returns the end of the `count` that matter.
+  static Id* copy_with_slack(const Id* ids, size_t count, Id* out) {
+    for (size_t done = 0; done < count; done += kSlack) {
+      std::memcpy(out + done, ids + done, kSlack * sizeof(Id));
+    }
+    return out + count;
+  }
+
   /// Stays valid until maintain().
   Bucket* bucket_of(WordKey key) const {
     return static_cast<Bucket*>(table_.data()) + (key.hash() >> shift_);
@@ -87,15 +95,16 @@ class WordCache {
     if (count <= kMaxInlineIds) [[likely]] {
       std::memcpy(out, &value, sizeof value);
     } else {
-      const Id* ids = &overflow_[load<uint32_t>(value.ids.data())];
-      for (size_t done = 0; done < count; done += kSlack) std::memcpy(out + done, ids + done, 16);
+      copy_with_slack(&overflow_[load<uint32_t>(value.ids.data())], count, out);
     }
     out += count;
     return true;
   }
 
   /// `ids` holds at most 255, and is followed by kSlack readable ones.
-  void insert(Bucket& bucket, WordKey key, std::span<const Id> ids) {
+  void insert(WordKey key, std::span<const Id> ids) {
+    Bucket& bucket = *bucket_of(key);
+    if (bucket.keys[0].difference(key) == 0) return;
     auto value = load<Value>(ids.data());
     value.count = static_cast<uint8_t>(ids.size());
     if (ids.size() > kMaxInlineIds) {
