@@ -11,7 +11,7 @@ target_compile_features(feedmill PUBLIC cxx_std_20)
 set_target_properties(
   feedmill PROPERTIES VERSION ${PROJECT_VERSION}
                       SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
-                      INSTALL_RPATH_USE_LINK_PATH ON)
+                      INSTALL_RPATH "${FEEDMILL_PYARROW_DIR}" INSTALL_RPATH_USE_LINK_PATH ON)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/feedmill)
 configure_file(cmake/feedmill-config.cmake.in feedmill-config.cmake @ONLY)

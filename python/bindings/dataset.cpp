@@ -18,7 +18,8 @@ using Int32Array = nb::ndarray<nb::numpy, int32_t, nb::ndim<1>>;
 // The buffer was made for this batch alone, so numpy may write to it.
 Int32Array to_numpy(const std::shared_ptr<arrow::Buffer>& buffer) {
   using Owner = std::shared_ptr<arrow::Buffer>;
-  const nb::capsule owner(new Owner(buffer), [](void* held) noexcept { delete static_cast<Owner*>(held); });
+  const nb::capsule owner(new Owner(buffer),
+                          [](void* held) noexcept { delete static_cast<Owner*>(held); });
   return {buffer->mutable_data(), {static_cast<size_t>(buffer->size()) / sizeof(int32_t)}, owner};
 }
 
@@ -40,7 +41,8 @@ nb::dict take(const Dataset& dataset, const std::vector<int64_t>& rows) {
 void bind_dataset(nb::module_& module) {
   nb::class_<Dataset>(module, "Dataset")
       .def_prop_ro("num_rows", &Dataset::num_rows)
-      .def_prop_ro("column_names", [](const Dataset& dataset) { return dataset.schema()->field_names(); })
+      .def_prop_ro("column_names",
+                   [](const Dataset& dataset) { return dataset.schema()->field_names(); })
       .def("take", take)
       .def("save_to_disk", &Dataset::save_to_disk, nb::call_guard<LongCall>());
 }

@@ -76,6 +76,8 @@ class PrepareReport:
     tokens_dropped: int
     cache_dir: Path
 
+def simd_targets() -> list[str]: ...
+def use_simd_target(name: str, /) -> None: ...
 def prepare(
     files: Sequence[str | PathLike[str]],
     tokenizer: Tokenizer,

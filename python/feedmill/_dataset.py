@@ -52,7 +52,7 @@ class Dataset:
     def __getitem__(self, key: SupportsIndex | slice | str | Iterable[SupportsIndex]) -> Any:
         if isinstance(key, str):
             if key not in self.column_names:
-                raise KeyError(f"no column {key!r} among {self.column_names}")
+                raise ValueError(f"no column {key!r} among {self.column_names}")
             return self[:][key]
         if isinstance(key, slice):
             return self._rows(range(len(self))[key])

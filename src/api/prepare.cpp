@@ -17,7 +17,8 @@ std::optional<TokenId> choose_eos(const Eos& eos, const Tokenizer& tokenizer) {
   if (std::holds_alternative<NoEos>(eos)) return std::nullopt;
   if (const auto* token = std::get_if<std::string>(&eos)) {
     if (const auto id = tokenizer.token_to_id(*token)) return *id;
-    fail(ErrorKind::kInvalidArgument, "the end-of-text token '{}' is not in the vocabulary", *token);
+    fail(ErrorKind::kInvalidArgument, "the end-of-text token '{}' is not in the vocabulary",
+         *token);
   }
   if (const auto* id = std::get_if<int64_t>(&eos)) {
     if (*id >= 0 && *id < tokenizer.vocab_size()) return *id;
@@ -48,17 +49,20 @@ Prepared prepare(const std::vector<std::string>& files, const Tokenizer& tokeniz
       tokenize_files(files, options.documents, tokenizer.pipeline(), eos, cache);
 
   const int64_t tokens = tokenized.stream->tokens();
-  const auto blocks = std::make_shared<const BlockColumn>(tokenized.stream, block_size, options.drop_last);
+  const auto blocks =
+      std::make_shared<const BlockColumn>(tokenized.stream, block_size, options.drop_last);
   if (tokens == 0) fail(ErrorKind::kBadData, "there is no text in {}", describe(files));
   if (blocks->size() == 0) {
-    fail(ErrorKind::kBadData,
-         "{}: {} tokens are too few for one block of {}; give more text or a smaller block size, or "
-         "keep a short block with drop_last=False (--no-drop-last)",
-         describe(files), tokens, block_size);
+    fail(
+        ErrorKind::kBadData,
+        "{}: {} tokens are too few for one block of {}; give more text or a smaller block size, or "
+        "keep a short block with drop_last=False (--no-drop-last)",
+        describe(files), tokens, block_size);
   }
   const Digest fingerprint =
       Key("blocks").digest(tokenized.key).number(block_size).number(blocks->tokens()).finish();
-  return {Dataset(std::make_shared<const Table>(std::vector<NamedColumn>{{"input_ids", blocks}}, fingerprint)),
+  return {Dataset(std::make_shared<const Table>(std::vector<NamedColumn>{{"input_ids", blocks}},
+                                                fingerprint)),
           {.files = tokenized.files,
            .files_tokenized = tokenized.files_tokenized,
            .bytes_tokenized = tokenized.bytes_tokenized,

@@ -44,9 +44,9 @@ FileStatus to_status(const struct stat& info) {
 class PosixFile final : public ReadableFile, public WritableFile {
  public:
   PosixFile(Path path, int flags)
-      : path_(std::move(path)), descriptor_(retry_interrupted([&] {
-          return ::open(path_.c_str(), flags | O_CLOEXEC, 0666);
-        })) {
+      : path_(std::move(path)),
+        descriptor_(
+            retry_interrupted([&] { return ::open(path_.c_str(), flags | O_CLOEXEC, 0666); })) {
     if (descriptor_ < 0) fail_to((flags & O_CREAT) != 0 ? "create" : "open", path_);
   }
   ~PosixFile() override { close(descriptor_); }

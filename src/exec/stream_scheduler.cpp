@@ -23,9 +23,8 @@ void StreamScheduler::rethrow_failure() const {
 
 std::optional<StreamScheduler::Turn> StreamScheduler::acquire() {
   std::unique_lock lock(mutex_);
-  changed_.wait(lock, [&] {
-    return failure_ || !idle_.empty() || begun_ < streams_ || ended_ == streams_;
-  });
+  changed_.wait(
+      lock, [&] { return failure_ || !idle_.empty() || begun_ < streams_ || ended_ == streams_; });
   if (failure_ || ended_ == streams_) return std::nullopt;
   return Turn{idle_.empty() ? begun_++ : idle_.extract(idle_.begin()).value(), turns_++};
 }

@@ -22,7 +22,8 @@ Digest reading_key(FileFormat format, const DocumentOptions& options) {
   Key key("read");
   key.number(static_cast<int64_t>(format));
   if (format != FileFormat::kParquet) key.text(options.encoding);
-  if (format == FileFormat::kText) return key.number(static_cast<int64_t>(options.sample_by)).finish();
+  if (format == FileFormat::kText)
+    return key.number(static_cast<int64_t>(options.sample_by)).finish();
   return key.text(options.column).number(options.skip_null ? 1 : 0).finish();
 }
 
@@ -33,7 +34,9 @@ struct Input {
         format(options.format ? *options.format : format_of(file.path)),
         reading(reading_key(format, options)) {}
 
-  Digest key() const { return Key("file").digest(reading).digest(identity.value_or(Digest())).finish(); }
+  Digest key() const {
+    return Key("file").digest(reading).digest(identity.value_or(Digest())).finish();
+  }
   // In the journal if a file of this size was seen, which may have been this one by another name.
   Digest size_key() const {
     return Key("size").digest(reading).number(static_cast<int64_t>(file.status.size)).finish();
@@ -74,7 +77,8 @@ class FileJob {
 
   TokenizedFiles run() {
     std::optional<std::vector<Extent>> extents;
-    if (std::ranges::all_of(inputs_, [](const Input& input) { return input.identity.has_value(); })) {
+    if (std::ranges::all_of(inputs_,
+                            [](const Input& input) { return input.identity.has_value(); })) {
       extents = cache_.find(result_key());
     }
     if (!extents) extents = build();
@@ -155,12 +159,14 @@ class FileJob {
     std::vector<Stream> streams;
     uint64_t size = 0;
     for (Input& input : inputs_) {
-      for (size_t reader = 0; reader < input.readers.size(); ++reader) streams.push_back({&input, reader});
+      for (size_t reader = 0; reader < input.readers.size(); ++reader)
+        streams.push_back({&input, reader});
       if (!input.readers.empty()) size += input.file.status.size;
     }
     StreamScheduler scheduler(streams.size());
     Job job("Tokenizing", "B", size);
-    const auto work = pipeline_.ids_fit_16_bits() ? &FileJob::work<uint16_t> : &FileJob::work<int32_t>;
+    const auto work =
+        pipeline_.ids_fit_16_bits() ? &FileJob::work<uint16_t> : &FileJob::work<int32_t>;
     try {
       job.run(streams.empty() ? 0 : thread_count(),
               [&](size_t) { (this->*work)(streams, scheduler, journal, job); });
@@ -195,7 +201,8 @@ class FileJob {
                              .finish();
       if (const auto known = journal.find(key)) return known->front();
       tokenizer.start_piece();
-      input.readers[stream.reader]->parse(chunk, std::bind_front(&DocumentTokenizer<Id>::add, &tokenizer));
+      input.readers[stream.reader]->parse(chunk,
+                                          std::bind_front(&DocumentTokenizer<Id>::add, &tokenizer));
       const TokenStream::Piece piece = tokenizer.finish_piece();
       const Extent extent = writer.store(key, piece.bytes, piece.tokens);
       const std::scoped_lock lock(mutex_);

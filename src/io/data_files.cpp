@@ -12,8 +12,9 @@ namespace feedmill {
 namespace {
 
 // Files that describe the data in a folder.
-constexpr std::array kNotData = {"README.md", "LICENSE", "dataset_info.json", "dataset_infos.json",
-                                 "_SUCCESS",  "_metadata", "_common_metadata", "__MACOSX"};
+constexpr std::array kNotData = {"README.md",          "LICENSE",  "dataset_info.json",
+                                 "dataset_infos.json", "_SUCCESS", "_metadata",
+                                 "_common_metadata",   "__MACOSX"};
 constexpr std::array kCompressed = {".gz", ".gzip", ".zst", ".zstd", ".bz2"};
 constexpr std::array kJson = {".jsonl", ".json", ".ndjson"};
 constexpr std::array kParquet = {".parquet", ".pq"};
@@ -130,9 +131,13 @@ std::vector<DataFile> find_data_files(const std::vector<std::string>& patterns,
   return files;
 }
 
+bool has_compressed_extension(const Path& path) {
+  return is_among(lower_case_extension(path), kCompressed);
+}
+
 FileFormat format_of(const Path& path) {
-  std::string extension = lower_case_extension(path);
-  if (is_among(extension, kCompressed)) extension = lower_case_extension(path.stem());
+  const std::string extension =
+      lower_case_extension(has_compressed_extension(path) ? path.stem() : path);
   if (is_among(extension, kJson)) return FileFormat::kJson;
   if (is_among(extension, kParquet)) return FileFormat::kParquet;
   if (is_among(extension, kUnreadable)) {

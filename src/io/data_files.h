@@ -22,6 +22,8 @@ struct DataFile {
 std::vector<DataFile> find_data_files(const std::vector<std::string>& patterns,
                                       const Path& excluded_folder);
 
+bool has_compressed_extension(const Path& path);
+
 /// The format that a file's extension tells, behind any of compression. An unknown extension means
 /// text, but that of a known format which is not text is an error.
 FileFormat format_of(const Path& path);

@@ -100,7 +100,8 @@ class DecompressingSource final : public ByteSource {
 
   // Zeros may follow a member, where a file was filled up to a block.
   bool start_member() {
-    for (std::span<char> in = input_.fill(kHeaderRoom); !in.empty(); in = input_.fill(kHeaderRoom)) {
+    for (std::span<char> in = input_.fill(kHeaderRoom); !in.empty();
+         in = input_.fill(kHeaderRoom)) {
       const auto zeros = std::ranges::find_if(in, [](char byte) { return byte != 0; }) - in.begin();
       if (zeros == 0) {
         decoder_->start_member();
@@ -117,29 +118,32 @@ class DecompressingSource final : public ByteSource {
   bool in_member_ = false;
 };
 
-bool is_zstd(std::string_view start) {
-  const bool skippable_frame = start.size() >= 4 && load<uint32_t>(start.data()) >> 4 == 0x184D2A5;
-  return start.starts_with("\x28\xB5\x2F\xFD") || skippable_frame;
-}
-
-// "BZh" could start a text, so the mark of a block or of the end must follow, as far as the file goes.
-bool is_bzip2(std::string_view start) {
-  if (!start.starts_with("BZh") || start.size() < 4 || start[3] < '1' || start[3] > '9') return false;
-  const std::string_view mark = start.substr(4);
-  return std::string_view("1AY&SY").starts_with(mark) ||
-         std::string_view("\x17rE8P\x90").starts_with(mark);
+// In a signature, '?' stands for any byte. A file that ends within one matches if `may_be_cut`.
+bool has_signature(std::string_view start, std::string_view signature, bool may_be_cut) {
+  if (start.empty() || (start.size() < signature.size() && !may_be_cut)) return false;
+  const auto matches = [](char byte, char wanted) { return wanted == '?' || byte == wanted; };
+  const auto [unmatched, unmet] = std::ranges::mismatch(start, signature, matches);
+  return unmatched == start.end() || unmet == signature.end();
 }
 
 }  // namespace
 
-std::unique_ptr<ByteSource> open_decompressor(FileSource& file) {
+std::unique_ptr<ByteSource> open_decompressor(FileSource& file, const Path& path) {
   const auto open = [&](std::string_view name, std::unique_ptr<Decoder> decoder) {
     return std::make_unique<DecompressingSource>(file, name, std::move(decoder));
   };
   const std::string start = file.peek(10);
-  if (start.starts_with("\x1F\x8B")) return open("gzip", std::make_unique<GzipDecoder>());
-  if (is_zstd(start)) return open("zstd", std::make_unique<ArrowDecoder>(arrow::Compression::ZSTD));
-  if (is_bzip2(start)) return open("bzip2", std::make_unique<ArrowDecoder>(arrow::Compression::BZ2));
+  const auto has = [&](std::string_view signature) {
+    return has_signature(start, signature, has_compressed_extension(path));
+  };
+  if (has("\x1F\x8B")) return open("gzip", std::make_unique<GzipDecoder>());
+  if (has("\x28\xB5\x2F\xFD") || has("?\x2A\x4D\x18")) {
+    return open("zstd", std::make_unique<ArrowDecoder>(arrow::Compression::ZSTD));
+  }
+  // "BZh" could start a text, so the mark of a block or of the end must follow.
+  if (has("BZh?1AY&SY") || has("BZh?\x17rE8P\x90")) {
+    return open("bzip2", std::make_unique<ArrowDecoder>(arrow::Compression::BZ2));
+  }
   return nullptr;
 }
 

@@ -22,7 +22,7 @@ class ParquetColumn {
  public:
   ParquetColumn(const DataFile& file, const ReadContext& context) : file(file), context(context) {
     FileSource source(file.path);
-    if (const auto content = open_decompressor(source)) unpack(*content);
+    if (const auto content = open_decompressor(source, file.path)) unpack(*content);
   }
 
   std::unique_ptr<parquet::ParquetFileReader> open() const {
@@ -45,7 +45,8 @@ class ParquetColumn {
     const parquet::schema::Node& field = *fields.field(fields.FieldIndex(name));
     const int index = field.is_primitive() && !field.is_repeated() ? schema.ColumnIndex(field) : -1;
     if (index < 0 || schema.Column(index)->physical_type() != parquet::Type::BYTE_ARRAY) {
-      fail(ErrorKind::kBadData, "{}: the column '{}' does not hold strings", file.path.string(), name);
+      fail(ErrorKind::kBadData, "{}: the column '{}' does not hold strings", file.path.string(),
+           name);
     }
     return index;
   }
@@ -97,7 +98,9 @@ class RowGroupReader final : public DocumentReader {
     chunk.bytes.clear();
     chunk.is_open = false;
     chunk.position = static_cast<uint64_t>(row_);
-    const auto file_offset = [&] { return static_cast<uint64_t>(static_cast<double>(row_) * bytes_per_row_); };
+    const auto file_offset = [&] {
+      return static_cast<uint64_t>(static_cast<double>(row_) * bytes_per_row_);
+    };
     const uint64_t start = file_offset();
     try {
       if (!cursor_) cursor_ = std::make_unique<Cursor>(column_->open());
@@ -158,10 +161,11 @@ class RowGroupReader final : public DocumentReader {
     }
     int64_t values = 0;
     cursor.present.fill(1);  // A required column has no levels.
-    cursor.rows = static_cast<size_t>(cursor.pages->ReadBatch(kBatchSize, cursor.present.data(), nullptr,
-                                                              cursor.values.data(), &values));
+    cursor.rows = static_cast<size_t>(cursor.pages->ReadBatch(
+        kBatchSize, cursor.present.data(), nullptr, cursor.values.data(), &values));
     cursor.next_row = cursor.next_value = 0;
-    if (cursor.rows == 0 || std::count(cursor.present.data(), cursor.present.data() + cursor.rows, 1) != values) {
+    if (cursor.rows == 0 ||
+        std::count(cursor.present.data(), cursor.present.data() + cursor.rows, 1) != values) {
       column_->fail_damaged("values are missing");
     }
   }

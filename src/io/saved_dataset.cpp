@@ -24,7 +24,8 @@ constexpr const char* kShardPattern = "data-[0-9]*-of-[0-9]*.arrow";
 
 std::string feature_json(const arrow::DataType& type) {
   if (type.id() == arrow::Type::LIST) {
-    return fmt::format(R"({{"feature": {}, "_type": "List"}})", feature_json(*type.field(0)->type()));
+    return fmt::format(R"({{"feature": {}, "_type": "List"}})",
+                       feature_json(*type.field(0)->type()));
   }
   return fmt::format(R"({{"dtype": "{}", "_type": "Value"}})", type.ToString());
 }

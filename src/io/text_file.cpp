@@ -52,7 +52,7 @@ class TranscodingSource final : public ByteSource {
 }  // namespace
 
 TextFile::TextFile(const Path& path, const std::string& encoding)
-    : file_(path), decompressed_(open_decompressor(file_)) {
+    : file_(path), decompressed_(open_decompressor(file_, path)) {
   if (decompressed_) source_ = decompressed_.get();
   if (encoding != "utf-8") {
     transcoded_ = std::make_unique<TranscodingSource>(*source_, encoding);

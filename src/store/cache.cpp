@@ -16,8 +16,10 @@ Path from_environment(const char* name) {
 
 Path default_folder() {
   if (Path chosen = from_environment("FEEDMILL_CACHE"); !chosen.empty()) return chosen;
-  if (const Path caches = from_environment("XDG_CACHE_HOME"); !caches.empty()) return caches / "feedmill";
-  if (const Path home = from_environment("HOME"); !home.empty()) return home / ".cache" / "feedmill";
+  if (const Path caches = from_environment("XDG_CACHE_HOME"); !caches.empty())
+    return caches / "feedmill";
+  if (const Path home = from_environment("HOME"); !home.empty())
+    return home / ".cache" / "feedmill";
   fail(ErrorKind::kInvalidArgument, "there is no home folder for the cache; set FEEDMILL_CACHE");
 }
 
@@ -42,7 +44,8 @@ bool BlobCheck::holds(std::span<const Extent> extents) {
   return std::ranges::all_of(extents, [&](const Extent& extent) {
     const auto [entry, is_new] = sizes_.try_emplace(extent.blob, 0);
     if (is_new) {
-      entry->second = file_system().status(cache_.blob_path(extent.blob)).value_or(FileStatus()).size;
+      entry->second =
+          file_system().status(cache_.blob_path(extent.blob)).value_or(FileStatus()).size;
     }
     return extent.offset + extent.size <= entry->second;
   });

@@ -13,7 +13,9 @@ constexpr uint64_t kLastBlobSize = kGiB;
 constexpr std::chrono::seconds kLongestUnsealed{5};
 constexpr std::string_view kAlignment("\0\0\0\0\0\0\0\0", 8);
 
-Path folder_of(const Cache& cache, Digest recipe) { return cache.section("journals") / recipe.hex(); }
+Path folder_of(const Cache& cache, Digest recipe) {
+  return cache.section("journals") / recipe.hex();
+}
 
 }  // namespace
 

@@ -23,7 +23,8 @@ struct AddedToken {
 
 /// The added tokens of a whole tokenizer.json. Their ids follow from the vocabulary and their
 /// order, whatever the file says.
-std::vector<AddedToken> read_added_tokens(const Definition& tokenizer, const Vocabulary& vocabulary);
+std::vector<AddedToken> read_added_tokens(const Definition& tokenizer,
+                                          const Vocabulary& vocabulary);
 
 /// Finds added tokens in padded text: the leftmost first, and there the longest.
 class AddedTokenFinder {

@@ -198,7 +198,8 @@ uint32_t Bpe::Batch::add(std::string_view bytes) {
   bool has_unknown = false;
   char previous = 0;
   for (size_t slot = 0; const char byte : bytes) {
-    word.candidates[slot] = ShortWord::candidate(model_.byte_pair_ranks_[pair_index(previous, byte)], slot);
+    word.candidates[slot] =
+        ShortWord::candidate(model_.byte_pair_ranks_[pair_index(previous, byte)], slot);
     word.symbols[++slot] = model_.byte_ids_[static_cast<uint8_t>(byte)];
     has_unknown |= word.symbols[slot] == kNoToken;
     previous = byte;
@@ -208,7 +209,8 @@ uint32_t Bpe::Batch::add(std::string_view bytes) {
     count = model_.to_symbols(bytes, &word.symbols[1]);
     std::ranges::fill(word.candidates, ~uint32_t{0});
     for (size_t slot = 1; slot < count; ++slot) {
-      word.candidates[slot] = ShortWord::candidate(model_.merges_.rank_of(word.symbols[slot], word.symbols[slot + 1]), slot);
+      word.candidates[slot] = ShortWord::candidate(
+          model_.merges_.rank_of(word.symbols[slot], word.symbols[slot + 1]), slot);
     }
   }
   word.candidates[0] = ~uint32_t{0};

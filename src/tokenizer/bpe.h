@@ -43,7 +43,8 @@ class Bpe {
     Id* write(uint32_t run, Id* out) const {
       if (run >= kFirstLongRun) return std::ranges::copy(long_words_[run - kFirstLongRun], out).out;
       const MergeTable::ShortWord& word = short_words_[run];
-      for (uint64_t live = word.live & (word.live - 1); (live & (live - 1)) != 0; live &= live - 1) {
+      for (uint64_t live = word.live & (word.live - 1); (live & (live - 1)) != 0;
+           live &= live - 1) {
         *out++ = static_cast<Id>(word.symbols[std::countr_zero(live)]);
       }
       return out;

@@ -12,8 +12,6 @@
 
 namespace feedmill {
 
-
-
 /// The field's value, unless it is absent or null.
 template <class T = Definition>
 std::optional<T> optional_field(Definition parent, std::string_view name) {

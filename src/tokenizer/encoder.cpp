@@ -46,7 +46,8 @@ void Encoder<Id>::encode_normalized(std::string_view text, Buffer<Id>& ids) {
     word = {padded_.begin(), padded_.end()};
     Id* out = ids.make_room(word.size() + 2 * Cache::kSlack);
     const WordKey key = WordKey::of(word);
-    if (!cache_.read(*cache_.bucket_of(key), key, out)) out = misses_.resolve(misses_.add(key, word, out));
+    if (!cache_.read(*cache_.bucket_of(key), key, out))
+      out = misses_.resolve(misses_.add(key, word, out));
     ids.set_end(out);
   });
 }

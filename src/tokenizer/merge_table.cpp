@@ -42,7 +42,8 @@ struct Lookup {
   size_t slot;
 };
 
-HWY_INLINE Lookup start_lookup(const MergeTable& table, ShortWord& word, size_t left, size_t right) {
+HWY_INLINE Lookup start_lookup(const MergeTable& table, ShortWord& word, size_t left,
+                               size_t right) {
   const uint64_t pair = MergeTable::pair_of(word.symbols[left], word.symbols[right]);
   const Bucket* bucket = table.bucket_of(pair);
   __builtin_prefetch(bucket);
@@ -92,7 +93,8 @@ void merge_batch(const MergeTable& table, ShortWord* words, size_t count) {
       word.candidates[std::countr_zero(later)] = ~uint32_t{0};
       word.live ^= later & -later;
       lookups[2 * index] = start_lookup(table, word, std::bit_width(earlier) - 1, slot);
-      lookups[2 * index + 1] = start_lookup(table, word, slot, std::countr_zero(later & (later - 1)));
+      lookups[2 * index + 1] =
+          start_lookup(table, word, slot, std::countr_zero(later & (later - 1)));
     }
     for (size_t index = 0; index < 2 * count; ++index) finish_lookup(table, lookups[index]);
   }
@@ -118,7 +120,8 @@ MergeTable::MergeTable(size_t capacity)
       shift_(64 - std::countr_zero(bucket_count_)) {
   if (capacity >= kNoMerge) fail(ErrorKind::kUnsupported, "more than {} merges", kNoMerge - 1);
   buckets_ = Pages(bucket_count_ * sizeof(Bucket));
-  std::fill_n(static_cast<uint64_t*>(buckets_.data()), bucket_count_ * Bucket::kSize, Bucket::kFree);
+  std::fill_n(static_cast<uint64_t*>(buckets_.data()), bucket_count_ * Bucket::kSize,
+              Bucket::kFree);
   merged_ids_.reserve(capacity);
 }
 

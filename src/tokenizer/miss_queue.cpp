@@ -6,7 +6,7 @@ namespace feedmill {
 namespace {
 
 constexpr size_t kMaxCachedSize = 96;  // Longer words seldom come again.
-constexpr size_t kMaxParts = 256;  // Bounds the memory that one huge word takes.
+constexpr size_t kMaxParts = 256;      // Bounds the memory that one huge word takes.
 
 }  // namespace
 
@@ -85,7 +85,8 @@ void MissQueue<Id>::split_word(std::string_view word) {
     while (end < word.size() && !model.separates(word[end - 1], word[end])) ++end;
     const std::string_view text = word.substr(start, end - start);
     // A word alone is a span of one word, so the two can share a key.
-    const WordKey key = text.size() == word.size() ? WordKey::of(text) : WordKey::of(text).as_fragment();
+    const WordKey key =
+        text.size() == word.size() ? WordKey::of(text) : WordKey::of(text).as_fragment();
     __builtin_prefetch(cache_.bucket_of(key));
     add_part(key, text);
   }

@@ -43,7 +43,9 @@ void append_composed(std::string_view cluster, TextBuffer& out) {
     codes.insert(codes.end(), parts.begin(), parts.begin() + count);
     offset += character.size;
   }
-  const auto combining_class = [](auto code) { return utf8proc_get_property(code)->combining_class; };
+  const auto combining_class = [](auto code) {
+    return utf8proc_get_property(code)->combining_class;
+  };
   for (auto run = codes.begin(); run != codes.end();) {
     const auto starter = std::ranges::find(run, codes.end(), 0, combining_class);
     if (starter - run > 1) std::ranges::stable_sort(run, starter, {}, combining_class);

@@ -11,7 +11,8 @@ namespace {
 constexpr size_t kMaxCharacterSize = 4;
 
 AddedTokenFinder finder_for(std::vector<AddedToken> tokens, const Normalizer* normalizer) {
-  std::erase_if(tokens, [&](const auto& token) { return token.normalized != (normalizer != nullptr); });
+  std::erase_if(tokens,
+                [&](const auto& token) { return token.normalized != (normalizer != nullptr); });
   if (normalizer != nullptr) {
     TextBuffer padded;
     TextBuffer scratch;
@@ -53,7 +54,8 @@ std::optional<size_t> Pipeline::find_last_cut(std::string_view start, size_t ear
   const size_t context =
       std::max(raw_tokens.reach(), normalized_tokens.reach()) + 4 * kMaxCharacterSize;
   if (!pre_tokenizer.rules() || start.size() <= context) return std::nullopt;
-  for (size_t offset = start.size() - context - 1; offset >= std::max(earliest, context); --offset) {
+  for (size_t offset = start.size() - context - 1; offset >= std::max(earliest, context);
+       --offset) {
     if (is_cut(start, offset, context)) return offset;
   }
   return std::nullopt;

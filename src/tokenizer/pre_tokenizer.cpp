@@ -100,7 +100,8 @@ using Role = ParsedStep::Role;
 ParsedStep pattern_step(std::string_view pattern, Behavior behavior, bool invert) {
   ParsedStep step{split_step(matches_of(Regex(pattern)), behavior, invert)};
   // The known patterns match every character, so keeping the matches alone isolates them.
-  const bool isolates = behavior == Behavior::kIsolated || (behavior == Behavior::kRemoved && invert);
+  const bool isolates =
+      behavior == Behavior::kIsolated || (behavior == Behavior::kRemoved && invert);
   const auto known = std::ranges::find(known_patterns(), pattern, &KnownPattern::regex);
   if (isolates && known != known_patterns().end()) {
     step.role = Role::kKnownPattern;

@@ -9,6 +9,7 @@
 #include "base/fail.h"
 #include "base/job.h"
 #include "base/utf8.h"
+#include "tokenizer/regex_encoding.h"
 
 namespace feedmill {
 namespace {
@@ -28,15 +29,15 @@ const OnigUChar* start_of(std::string_view text) {
 Regex::Regex(std::string_view pattern, Syntax syntax) {
   static std::mutex compiling;  // Oniguruma fills global tables as it compiles.
   const std::scoped_lock lock(compiling);
-  OnigEncoding encoding = ONIG_ENCODING_UTF8;
-  onig_initialize(&encoding, 1);
+  OnigEncoding encoding = oracle_encoding();
   OnigRegex compiled = nullptr;
   OnigErrorInfo info{};
   const int code = onig_new(
       &compiled, start_of(pattern), start_of(pattern) + pattern.size(), ONIG_OPTION_NONE, encoding,
       syntax == Syntax::kLiteral ? ONIG_SYNTAX_ASIS : ONIG_SYNTAX_ONIGURUMA, &info);
   if (code != ONIG_NORMAL) {
-    fail(ErrorKind::kBadData, "the pattern '{}' is invalid: {}", pattern, describe(code, &info));
+    fail(ErrorKind::kUnsupported, "cannot use the pattern '{}': {}", pattern,
+         describe(code, &info));
   }
   compiled_.reset(compiled, onig_free);
 }

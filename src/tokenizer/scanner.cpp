@@ -88,6 +88,7 @@ size_t scan_window(SpanScanner& scanner, uint32_t* const cuts) {
   const auto all_if = [](bool rule) { return rule ? ~uint64_t{0} : 0; };
   const SplitRules& rules = scanner.rules;
   const uint64_t newlines_end_words = all_if(rules.newlines_end_words);
+  const uint64_t only_space_leads = all_if(!rules.anything_leads_word);
   const uint64_t slashes_trail = all_if(rules.slashes_trail_punctuation);
   const uint64_t digits_isolated = all_if(rules.digits_are_isolated);
   const uint64_t single_digits = all_if(rules.digits_are_isolated || rules.digit_group == 1);
@@ -128,12 +129,17 @@ size_t scan_window(SpanScanner& scanner, uint32_t* const cuts) {
     uint64_t starts = follows(&Classes::letter) & ~is.letter & ~is.attachable;
     starts |= follows(&Classes::digit) & (~is.digit | single_digits);
     starts |= is.digit & digits_isolated;
+    // They begin after punctuation, unless that may lead them.
+    const uint64_t after_punctuation = ~(follows(&Classes::letter) | follows(&Classes::digit) |
+                                         follows(&Classes::space) | follows(&Classes::attachable));
+    starts |= after_punctuation & (is.digit | (is.letter & only_space_leads));
     // The last character of a run of white space goes with what follows, unless it is a newline
     // that ends a word. An isolated digit hides what follows, so it takes nothing.
     const uint64_t after_space = follows(&Classes::ascii_space) & ~is.space & in_text;
-    const uint64_t after_newline = after_space & follows(&Classes::newline) & newlines_end_words;
+    const uint64_t after_newline = after_space & follows(&Classes::newline);
     starts |= after_newline & ~(is.slash & slashes_trail);
-    const uint64_t led_by_space = after_space & ~after_newline & ~(is.digit & digits_isolated);
+    const uint64_t led_by_space =
+        after_space & ~(after_newline & newlines_end_words) & ~(is.digit & digits_isolated);
     starts &= ~continuation & in_text;
 
     // Output lags by one byte, as a cut before a space is only known from the byte after it.

@@ -33,8 +33,7 @@ constexpr KnownPattern kKnownPatterns[] = {
       .contractions = Contractions::kAttached,
       .slashes_trail_punctuation = true}},
     // Mistral's Tekken
-    {LEAD UPPER "*" LOWER "+|" LEAD UPPER "+" LOWER
-                R"(*|\p{N}| ?[^\s\p{L}\p{N}]+[\r\n/]*)" SPACES,
+    {LEAD UPPER "*" LOWER "+|" LEAD UPPER "+" LOWER R"(*|\p{N}| ?[^\s\p{L}\p{N}]+[\r\n/]*)" SPACES,
      {.splits_on_case = true,
       .contractions = Contractions::kNone,
       .digit_group = 1,
@@ -95,7 +94,8 @@ class WordMatcher {
       return index < rest.size() && (rest[index] | fold) == letter;
     };
     if (has(0, 's') || has(0, 't') || has(0, 'm') || has(0, 'd')) return at + 2;
-    if (((has(0, 'r') || has(0, 'v')) && has(1, 'e')) || (has(0, 'l') && has(1, 'l'))) return at + 3;
+    if (((has(0, 'r') || has(0, 'v')) && has(1, 'e')) || (has(0, 'l') && has(1, 'l')))
+      return at + 3;
     constexpr std::string_view kLongS = "\u017F";
     return rules_.contractions_ignore_case && rest.starts_with(kLongS) ? at + 3 : nullptr;
   }

@@ -16,11 +16,6 @@ constexpr std::pair<CharClass, Ranges> kClassRanges[] = {
     {kMark, kMarkRanges},         {kDigit, kDigitRanges}, {kNewDigit, kNewDigitRanges},
     {kSpace, kSpaceRanges}};
 
-bool contains(Ranges ranges, char32_t code) {
-  const auto range = std::ranges::lower_bound(ranges, code, {}, &CodeRange::last);
-  return range != ranges.end() && range->first <= code;
-}
-
 template <class T>
 void paint(std::span<T> table, Ranges ranges, T value) {
   for (const auto [first, last] : ranges) {
@@ -30,6 +25,11 @@ void paint(std::span<T> table, Ranges ranges, T value) {
 }
 
 }  // namespace
+
+bool contains(Ranges ranges, char32_t code) {
+  const auto range = std::ranges::lower_bound(ranges, code, {}, &CodeRange::last);
+  return range != ranges.end() && range->first <= code;
+}
 
 const Unicode& Unicode::tables() {
   static const Unicode instance;

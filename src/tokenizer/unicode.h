@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 namespace feedmill {
@@ -18,6 +19,19 @@ enum CharClass : uint8_t {
 };
 using CharClasses = uint8_t;
 constexpr CharClasses kLetters = kUpper | kLower | kCaseless;
+
+struct CodeRange {
+  char32_t first;
+  char32_t last;
+};
+
+struct CharProperty {
+  std::string_view name;
+  std::span<const CodeRange> ranges;
+};
+
+/// `ranges` are in order.
+bool contains(std::span<const CodeRange> ranges, char32_t code);
 
 /// Character properties as Hugging Face `tokenizers` sees them.
 class Unicode {

@@ -2,14 +2,11 @@
 // clang-format off
 #pragma once
 
+#include "tokenizer/unicode.h"
+
 namespace feedmill {
 
 constexpr const char* kOracleVersion = "0.23.3";
-
-struct CodeRange {
-  char32_t first;
-  char32_t last;
-};
 
 constexpr CodeRange kUpperRanges[] = {
 {0x41,0x5a}, {0xc0,0xd6}, {0xd8,0xde}, {0x100,0x100}, {0x102,0x102}, {0x104,0x104}, {0x106,0x106},

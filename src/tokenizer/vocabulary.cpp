@@ -29,7 +29,8 @@ void Vocabulary::set(std::string_view token, TokenId id) {
     entries_[slot - 1].id = id;
     return;
   }
-  entries_.push_back({static_cast<uint32_t>(text_.size()), static_cast<uint32_t>(token.size()), id});
+  entries_.push_back(
+      {static_cast<uint32_t>(text_.size()), static_cast<uint32_t>(token.size()), id});
   text_ += token;
   slot = static_cast<uint32_t>(entries_.size());
 }
