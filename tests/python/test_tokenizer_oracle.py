@@ -17,7 +17,7 @@ import zoo
 @pytest.mark.parametrize("name", zoo.NAMES)
 def test_real_and_random_text_on_each_simd_target(name, each_simd_target):
     rng = random.Random(name)
-    documents = texts.real_documents() + [""]
+    documents = [*texts.real_documents(), ""]
     documents += [texts.random_text(rng, rng.choice([3, 10, 40, 150])) for _ in range(8000)]
     expected = zoo.load(name).expected(documents)
     for _ in each_simd_target():
