@@ -47,8 +47,8 @@ def compare(source: Path, model: str, runs: dict[str, int], size: int) -> None:
     ours, theirs = medians("work")
     ours_whole, theirs_whole = medians("import", "work")
     print(
-        f"| {source.name} | {size / 1e6:.0f} | {ours:.3f} s | {size / 1e6 / ours:.0f} | {theirs:.3f} s "
-        f"| {theirs / ours:.2f}x | {theirs_whole / ours_whole:.2f}x |",
+        f"| {source.name} | {size / 1e6:.0f} | {ours:.3f} s | {size / 1e6 / ours:.0f} "
+        f"| {theirs:.3f} s | {theirs / ours:.2f}x | {theirs_whole / ours_whole:.2f}x |",
         flush=True,
     )
 
