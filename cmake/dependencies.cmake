@@ -40,7 +40,7 @@ target_link_libraries(
   feedmill_dependencies
   INTERFACE simdjson::simdjson hwy::hwy fmt::fmt PkgConfig::libxxhash PkgConfig::oniguruma
             PkgConfig::libutf8proc PkgConfig::libisal Iconv::Iconv Threads::Threads
-            feedmill::parquet feedmill::arrow)
+            feedmill::parquet feedmill::arrow_compute feedmill::arrow)
 # Highway leaves out its newest AVX-512 target unless it is asked for.
 target_compile_definitions(feedmill_dependencies INTERFACE HWY_WANT_AVX3_DL)
 

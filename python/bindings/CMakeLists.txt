@@ -10,8 +10,16 @@ target_compile_definitions(_core PRIVATE FEEDMILL_VERSION="${PROJECT_VERSION}")
 # Calls inside the module go straight to their target, and cannot clash with another module's.
 target_link_options(_core PRIVATE LINKER:-Bsymbolic)
 
+if(NOT SKBUILD)
+  set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_SOURCE_DIR}/python/feedmill)
+endif()
+
+# Importing the module for its type stub also shows a symbol that nothing defines.
+add_custom_command(
+  TARGET _core POST_BUILD
+  COMMAND ${Python_EXECUTABLE} -P -m nanobind.stubgen --quiet --module _core
+          --import $<TARGET_FILE_DIR:_core> --output-file $<TARGET_FILE_DIR:_core>/_core.pyi)
 if(SKBUILD)
   install(TARGETS _core DESTINATION feedmill)
-else()
-  set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_SOURCE_DIR}/python/feedmill)
+  install(FILES $<TARGET_FILE_DIR:_core>/_core.pyi DESTINATION feedmill)
 endif()

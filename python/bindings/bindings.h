@@ -21,7 +21,16 @@ class LongCall {
 void bind_errors();
 void bind_progress(nb::module_& module);
 void bind_tokenizer(nb::module_& module);
-void bind_dataset(nb::module_& module);
+void bind_table(nb::module_& module);
+void bind_features(nb::module_& module);
+void bind_building(nb::module_& module);
+void bind_reading(nb::module_& module);
+void bind_rows(nb::module_& module);
+void bind_columns(nb::module_& module);
+void bind_loading(nb::module_& module);
+void bind_saving(nb::module_& module);
+void bind_cache(nb::module_& module);
+void bind_mapping(nb::module_& module);
 void bind_prepare(nb::module_& module);
 
 }  // namespace feedmill::python

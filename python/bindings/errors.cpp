@@ -14,6 +14,12 @@ PyObject* exception_type(ErrorKind kind) {
       return PyExc_IndexError;
     case ErrorKind::kUnsupported:
       return PyExc_NotImplementedError;
+    case ErrorKind::kType:
+      return PyExc_TypeError;
+    case ErrorKind::kKey:
+      return PyExc_KeyError;
+    case ErrorKind::kPermission:
+      return PyExc_PermissionError;
     case ErrorKind::kIo:
       return PyExc_OSError;
     default:

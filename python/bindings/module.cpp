@@ -7,6 +7,15 @@ NB_MODULE(_core, module) {
   bind_errors();
   bind_progress(module);
   bind_tokenizer(module);
-  bind_dataset(module);
+  bind_table(module);
+  bind_features(module);
+  bind_building(module);
+  bind_reading(module);
+  bind_rows(module);
+  bind_columns(module);
+  bind_loading(module);
+  bind_saving(module);
+  bind_cache(module);
+  bind_mapping(module);
   bind_prepare(module);
 }

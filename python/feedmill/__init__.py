@@ -1,9 +1,16 @@
 """The data engine for people who train language models."""
 
 from feedmill import _libraries as _libraries  # isort: skip  # Must come before the extension.
-from feedmill._core import __version__
-from feedmill._dataset import Dataset
-from feedmill._prepare import prepare
-from feedmill._tokenizer import Tokenizer
-
-__all__ = ["Dataset", "Tokenizer", "__version__", "prepare"]
+from feedmill import utils as utils
+from feedmill._core import __version__ as __version__
+from feedmill._dataset import Dataset as Dataset
+from feedmill._prepare import prepare as prepare
+from feedmill._tokenizer import Tokenizer as Tokenizer
+from feedmill.combine import *
+from feedmill.dataset_dict import *
+from feedmill.features import *
+from feedmill.fingerprint import *
+from feedmill.info import *
+from feedmill.load import *
+from feedmill.splits import *
+from feedmill.utils import *

@@ -11,7 +11,7 @@ def _load() -> None:
         raise ModuleNotFoundError("feedmill needs pyarrow", name="pyarrow")
     folder = os.path.dirname(spec.origin)
     for name in sorted(os.listdir(folder)):
-        if name.startswith(("libarrow.so", "libparquet.so")):
+        if name.startswith(("libarrow.so", "libarrow_compute.so", "libparquet.so")):
             ctypes.CDLL(os.path.join(folder, name))
 
 

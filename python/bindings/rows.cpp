@@ -1,0 +1,7 @@
+#include "bindings.h"
+
+namespace feedmill::python {
+
+void bind_rows(nb::module_& /*module*/) {}
+
+}  // namespace feedmill::python

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "bindings.h"
+#include "table/features.h"
+
+namespace feedmill::python {
+
+/// Builds one column from Python values: plain ones, numpy and torch scalars and arrays, dicts,
+/// lists and tuples. Needs the GIL. An error names the column.
+class ValueWriter {
+ public:
+  /// With `declared`, values are encoded as that feature. Without, the type follows from all the
+  /// values, as unify_fields() says.
+  explicit ValueWriter(std::string name, FieldPtr declared = nullptr);
+  ValueWriter(ValueWriter&&) noexcept;
+  ValueWriter& operator=(ValueWriter&&) noexcept;
+  ~ValueWriter();
+
+  /// Copies the value, so that later edits to it do not show.
+  void append(nb::handle value);
+  void append_nulls(int64_t count);
+  /// Appends each value of a whole column: a list, tuple or other iterable, a numpy array, a torch
+  /// tensor, a pandas or Polars series, or an Arrow array.
+  void extend(nb::handle values);
+
+  int64_t size() const;
+  /// About how much it holds. Finish well before 2 GiB.
+  int64_t byte_size() const;
+
+  struct Result {
+    FieldPtr field;
+    std::shared_ptr<arrow::Array> values;
+  };
+  /// Leaves the writer as new.
+  Result finish();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace feedmill::python

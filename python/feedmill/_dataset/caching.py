@@ -1,0 +1,5 @@
+from feedmill._dataset.base import DatasetBase
+
+
+class Caching(DatasetBase):
+    pass

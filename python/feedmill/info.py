@@ -1,0 +1,7 @@
+from feedmill.features import Features
+
+__all__ = ["DatasetInfo"]
+
+
+class DatasetInfo:
+    features: Features | None = None
