@@ -22,7 +22,7 @@ class Dataset {
 
   /// The `count` rows from `first`.
   std::shared_ptr<arrow::RecordBatch> slice(int64_t first, int64_t count) const;
-  /// The given rows, in the given order. A negative number counts from the end.
+  /// The given rows, in the given order.
   std::shared_ptr<arrow::RecordBatch> take(std::span<const int64_t> rows) const;
 
   /// Writes a folder that `datasets.load_from_disk` opens, replacing a dataset saved there before.

@@ -11,9 +11,9 @@ enum class ErrorKind {
   kNotFound,         ///< A file or folder does not exist.
   kOutOfRange,       ///< A row number lies outside the dataset.
   kUnsupported,      ///< The input is valid, but needs something that feedmill lacks.
-  kType,  ///< A value is of a type that cannot be used.
-  kKey,  ///< A name is not among those that there are.
-  kPermission,  ///< An operation is not allowed on this file.
+  kType,             ///< A value is of a type that cannot be used.
+  kKey,              ///< A name is not among those that there are.
+  kPermission,       ///< An operation is not allowed on this file.
   kIo,               ///< The operating system refused an operation.
 };
 

@@ -21,6 +21,7 @@ class LongCall {
 void bind_errors();
 void bind_progress(nb::module_& module);
 void bind_tokenizer(nb::module_& module);
+void bind_arrow_interface(nb::module_& module);
 void bind_table(nb::module_& module);
 void bind_features(nb::module_& module);
 void bind_building(nb::module_& module);

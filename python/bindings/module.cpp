@@ -7,6 +7,7 @@ NB_MODULE(_core, module) {
   bind_errors();
   bind_progress(module);
   bind_tokenizer(module);
+  bind_arrow_interface(module);
   bind_table(module);
   bind_features(module);
   bind_building(module);

@@ -8,6 +8,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "bindings.h"
+#include "table/table.h"
 
 namespace feedmill::python {
 
@@ -43,7 +44,7 @@ void bind_prepare(nb::module_& module) {
       [](const std::vector<std::filesystem::path>& files, const Tokenizer& tokenizer,
          int64_t block_size, const PrepareOptions& options) {
         Prepared prepared = prepare({files.begin(), files.end()}, tokenizer, block_size, options);
-        return std::pair(std::move(prepared.blocks), std::move(prepared.report));
+        return std::pair(prepared.blocks.table(), std::move(prepared.report));
       },
       nb::call_guard<LongCall>());
 }

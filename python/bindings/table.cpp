@@ -18,18 +18,26 @@ void bind_table(nb::module_& module) {
       .def_prop_ro("num_rows", &Table::num_rows)
       .def_prop_ro("byte_size", &Table::byte_size)
       .def_prop_ro("column_names", [](const Table& table) { return table.schema()->field_names(); })
-      .def_prop_ro("fingerprint", [](const Table& table) { return table.origin().fingerprint.hex(); })
-      .def_prop_ro("cache_dir", [](const Table& table) {
-        const Path& cache = table.origin().cache;
-        return cache.empty() ? std::nullopt : std::optional(cache);
-      })
+      .def_prop_ro("fingerprint",
+                   [](const Table& table) { return table.origin().fingerprint.hex(); })
+      .def_prop_ro("cache_dir",
+                   [](const Table& table) {
+                     const Path& cache = table.origin().cache;
+                     return cache.empty() ? std::nullopt : std::optional(cache);
+                   })
       .def_prop_ro("files", mapped_files)
       .def("column_index", &Table::column_index)
       .def("select_columns", &Table::select_columns)
-      .def("__getstate__", [](const Table& table) {
-        const std::string reference = write_reference(table);
-        return nb::bytes(reference.data(), reference.size());
-      })
+      .def("with_name",
+           [](const Table& table, std::string_view name) {
+             return Table(table.schema(), table.columns(),
+                          table.origin().then(Key("name").text(name)));
+           })
+      .def("__getstate__",
+           [](const Table& table) {
+             const std::string reference = write_reference(table);
+             return nb::bytes(reference.data(), reference.size());
+           })
       .def("__setstate__", [](Table* table, const nb::bytes& reference) {
         new (table) Table(read_reference({reference.c_str(), reference.size()}));
       });

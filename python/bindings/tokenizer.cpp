@@ -6,8 +6,10 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
+#include "base/key.h"
 #include "base/simd.h"
 #include "bindings.h"
+#include "tokenizer/pipeline.h"
 
 namespace feedmill::python {
 
@@ -24,6 +26,14 @@ void bind_tokenizer(nb::module_& module) {
              return tokenizer.encode({utf8, static_cast<size_t>(size)});
            })
       .def("token_to_id", &Tokenizer::token_to_id)
+      .def_prop_ro("fingerprint",
+                   [](const Tokenizer& tokenizer) {
+                     return Key("tokenizer")
+                         .digest(tokenizer.pipeline().digest)
+                         .number(tokenizer.eos_id().value_or(-1))
+                         .finish()
+                         .hex();
+                   })
       .def_prop_ro("vocab_size", &Tokenizer::vocab_size)
       .def_prop_ro("eos_id", &Tokenizer::eos_id);
   module.def("simd_targets", simd_targets);

@@ -69,13 +69,14 @@ def prepare(
         documents, _native_eos(eos), bool(drop_last), os.path.expanduser(cache_dir or "")
     )
     with _progress.hidden(quiet):
-        native, report = _core.prepare(
+        table, report = _core.prepare(
             [os.path.expanduser(pattern) for pattern in patterns],
             tokenizer._native,
             _int64("block_size", block_size),
             options,
         )
-        blocks = Dataset(native, report)
+        blocks = Dataset._of(table)
+        blocks.report = report
         if output_dir is not None:
             blocks.save_to_disk(output_dir)
     if not quiet:

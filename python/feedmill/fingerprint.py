@@ -10,4 +10,6 @@ def destination(
 ) -> _core.Destination:
     """Where an operation puts its result. `reuse=None` follows the global switch."""
     mode = _core.Mode.refresh if reuse is False else _core.Mode.reuse
-    return _core.Destination(_core.Mode.memory if in_memory else mode, os.path.expanduser(cache_dir or ""))
+    return _core.Destination(
+        _core.Mode.memory if in_memory else mode, os.path.expanduser(cache_dir or "")
+    )

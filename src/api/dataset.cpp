@@ -14,7 +14,8 @@ std::shared_ptr<arrow::RecordBatch> Dataset::slice(int64_t first, int64_t count)
 }
 
 std::shared_ptr<arrow::RecordBatch> Dataset::take(std::span<const int64_t> rows) const {
-  return table_->take(rows);
+  return table_->select_rows(RowIndex::list(std::vector(rows.begin(), rows.end())))
+      .slice(0, std::ssize(rows));
 }
 
 void Dataset::save_to_disk(const Path& folder) const { save_table(*table_, folder); }

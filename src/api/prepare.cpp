@@ -1,12 +1,14 @@
 #include "feedmill/prepare.h"
 
+#include <arrow/type.h>
+
 #include <limits>
 
 #include "base/fail.h"
 #include "base/key.h"
 #include "exec/tokenize_files.h"
-#include "table/block_column.h"
 #include "table/table.h"
+#include "table/token_column.h"
 
 namespace feedmill {
 namespace {
@@ -50,7 +52,7 @@ Prepared prepare(const std::vector<std::string>& files, const Tokenizer& tokeniz
 
   const int64_t tokens = tokenized.stream->tokens();
   const auto blocks =
-      std::make_shared<const BlockColumn>(tokenized.stream, block_size, options.drop_last);
+      std::make_shared<const TokenColumn>(tokenized.stream, block_size, options.drop_last);
   if (tokens == 0) fail(ErrorKind::kBadData, "there is no text in {}", describe(files));
   if (blocks->size() == 0) {
     fail(
@@ -61,8 +63,9 @@ Prepared prepare(const std::vector<std::string>& files, const Tokenizer& tokeniz
   }
   const Digest fingerprint =
       Key("blocks").digest(tokenized.key).number(block_size).number(blocks->tokens()).finish();
-  return {Dataset(std::make_shared<const Table>(std::vector<NamedColumn>{{"input_ids", blocks}},
-                                                fingerprint)),
+  const auto schema = arrow::schema({arrow::field("input_ids", blocks->type())});
+  return {Dataset(std::make_shared<const Table>(schema, std::vector<ColumnPtr>{blocks},
+                                                Origin{fingerprint, cache.folder()})),
           {.files = tokenized.files,
            .files_tokenized = tokenized.files_tokenized,
            .bytes_tokenized = tokenized.bytes_tokenized,

@@ -26,7 +26,7 @@ constexpr size_t kMaxThreads = 4096;
 thread_local const ProgressListener::Callback* listener = nullptr;
 thread_local const Job* current_job = nullptr;
 
-struct Cancelled {};
+struct Cancelled : std::exception {};
 
 size_t usable_cores() {
   size_t cores = std::thread::hardware_concurrency();

@@ -35,6 +35,7 @@ struct Destination {
 struct Unit {
   Extent extent;  ///< Its count is the batch's rows, and its checksum stands for its content.
   std::shared_ptr<arrow::RecordBatch> held = nullptr;
+  std::shared_ptr<arrow::Buffer> held_bytes = nullptr;
 };
 
 /// One run of an operation whose result is a list of batches. Their schemas, with metadata, are
@@ -56,6 +57,8 @@ class Step {
 
     /// Once this returns, the batch's memory may be reused, unless the destination is kMemory.
     Unit put(Digest key, const std::shared_ptr<arrow::RecordBatch>& batch);
+    /// For a unit that is no batch.
+    Unit put_bytes(Digest key, std::string_view bytes, int64_t count);
     void seal();
 
    private:
@@ -65,6 +68,7 @@ class Step {
   /// A unit's batch, mapped from the cache. Its writer must have been sealed.
   std::shared_ptr<arrow::RecordBatch> read(const Unit& unit) const;
   arrow::RecordBatchVector read(std::span<const Unit> units) const;
+  std::shared_ptr<arrow::Buffer> read_bytes(const Unit& unit) const;
 
   /// Records the result, and returns it: these units or, if another process was first, its own.
   std::vector<Unit> publish(const Recipe& recipe, std::vector<Unit> units) const;
@@ -83,12 +87,21 @@ class Step {
   mutable std::unordered_map<Digest, std::shared_ptr<arrow::Buffer>> blobs_;
 };
 
+using StoreUnit = std::function<Unit(size_t index, Digest key, Step::Writer& writer)>;
+
+/// Finds a deterministic result, or else stores each unfinished unit, on all cores, and publishes
+/// it. Each thread calls `start_worker` once. `cut` stands for how the input was cut into units.
+std::vector<Unit> run_units(const Step& step, const Recipe& recipe, std::string_view stage,
+                            size_t count, Digest cut,
+                            const std::function<StoreUnit()>& start_worker);
+
 using MakeBatch = std::function<std::shared_ptr<arrow::RecordBatch>(size_t unit)>;
 
 /// The usual way to run a deterministic operation: finds its result, or else calls `make` for each
 /// unfinished unit, on all cores, with progress under the name `stage`.
 Table build_table(const Recipe& recipe, const Destination& destination, std::string_view stage,
-                  const std::shared_ptr<arrow::Schema>& schema, size_t units, const MakeBatch& make);
+                  const std::shared_ptr<arrow::Schema>& schema, size_t units, const MakeBatch& make,
+                  Digest cut = {});
 
 using TransformBatch =
     std::function<std::shared_ptr<arrow::RecordBatch>(const std::shared_ptr<arrow::RecordBatch>&)>;

@@ -7,6 +7,7 @@
 #include "base/fail.h"
 #include "base/job.h"
 #include "base/key.h"
+#include "exec/step.h"
 #include "exec/stream_scheduler.h"
 #include "io/byte_source.h"
 #include "io/document_reader.h"
@@ -100,11 +101,12 @@ class FileJob {
   }
 
   std::shared_ptr<const TokenStream> map_stream(std::span<const Extent> extents) const {
-    const auto blobs = std::make_shared<const MappedBlobs>(cache_, extents);
+    const Step step({Destination::Mode::kReuse, cache_.folder()}, recipe_);
     std::vector<TokenStream::Piece> pieces;
-    for (const Extent& extent : extents) pieces.push_back({blobs->bytes(extent), extent.count});
+    for (const Extent& extent : extents)
+      pieces.push_back({step.read_bytes({extent}), extent.count});
     const size_t id_size = pipeline_.ids_fit_16_bits() ? sizeof(uint16_t) : sizeof(int32_t);
-    return std::make_shared<const TokenStream>(std::move(pieces), id_size, blobs);
+    return std::make_shared<const TokenStream>(std::move(pieces), id_size);
   }
 
   std::vector<Extent> build() {
@@ -203,8 +205,8 @@ class FileJob {
       tokenizer.start_piece();
       input.readers[stream.reader]->parse(chunk,
                                           std::bind_front(&DocumentTokenizer<Id>::add, &tokenizer));
-      const TokenStream::Piece piece = tokenizer.finish_piece();
-      const Extent extent = writer.store(key, piece.bytes, piece.tokens);
+      const auto piece = tokenizer.finish_piece();
+      const Extent extent = writer.store(key, {&piece.bytes, 1}, piece.tokens);
       const std::scoped_lock lock(mutex_);
       input.was_tokenized = true;
       bytes_tokenized_ += std::ssize(chunk.bytes);

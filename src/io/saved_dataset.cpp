@@ -48,7 +48,7 @@ std::string state_json(const Table& table, const std::vector<std::string>& shard
   return fmt::format(
       R"({{"_data_files": [{{"filename": "{}"}}], "_fingerprint": "{}", "_format_columns": null, )"
       R"("_format_kwargs": {{}}, "_format_type": null, "_output_all_columns": false, "_split": null}})",
-      fmt::join(shard_names, R"("}, {"filename": ")"), table.fingerprint().hex());
+      fmt::join(shard_names, R"("}, {"filename": ")"), table.origin().fingerprint.hex());
 }
 
 void write_shard(const Table& table, int64_t first, int64_t end, StagedFile& file, Job& job) {

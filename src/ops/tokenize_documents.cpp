@@ -33,7 +33,7 @@ void DocumentTokenizer<Id>::add(std::string_view text, bool ends_document) {
 }
 
 template <class Id>
-TokenStream::Piece DocumentTokenizer<Id>::finish_piece() {
+typename DocumentTokenizer<Id>::Piece DocumentTokenizer<Id>::finish_piece() {
   const auto tokens = static_cast<int64_t>(ids_.size());
   return {TokenStream::finish_piece(ids_, document_ends_), tokens};
 }

@@ -22,8 +22,11 @@ class DocumentTokenizer {
   /// `text` is padded and valid UTF-8: a document, or a part of one between safe cuts.
   void add(std::string_view text, bool ends_document);
 
-  /// Valid until the next piece is started.
-  TokenStream::Piece finish_piece();
+  struct Piece {
+    std::string_view bytes;  ///< Valid until the next piece is started.
+    int64_t tokens;
+  };
+  Piece finish_piece();
 
  private:
   const Pipeline& pipeline_;

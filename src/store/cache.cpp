@@ -51,11 +51,4 @@ bool BlobCheck::holds(std::span<const Extent> extents) {
   });
 }
 
-MappedBlobs::MappedBlobs(const Cache& cache, std::span<const Extent> extents) {
-  for (const Extent& extent : extents) {
-    auto& blob = blobs_[extent.blob];
-    if (!blob) blob = file_system().map(cache.blob_path(extent.blob));
-  }
-}
-
 }  // namespace feedmill

@@ -12,10 +12,11 @@ namespace feedmill {
 
 /// A run of bytes in a blob: the result of one unit of work.
 struct Extent {
-  Digest blob;
+  Digest blob = {};
   uint64_t offset = 0;
   uint64_t size = 0;
   int64_t count = 0;  ///< Of what its maker counts, such as tokens.
+  Digest checksum = {};
 };
 
 /// A folder of immutable blobs, and of manifests that list the extents of finished results.
@@ -51,19 +52,6 @@ class BlobCheck {
  private:
   const Cache& cache_;
   std::unordered_map<Digest, uint64_t> sizes_;
-};
-
-/// Blobs in memory, which stay readable when the cache's files are removed.
-class MappedBlobs {
- public:
-  MappedBlobs(const Cache& cache, std::span<const Extent> extents);
-
-  std::string_view bytes(const Extent& extent) const {
-    return blobs_.at(extent.blob)->bytes().substr(extent.offset, extent.size);
-  }
-
- private:
-  std::unordered_map<Digest, std::shared_ptr<const MappedFile>> blobs_;
 };
 
 }  // namespace feedmill

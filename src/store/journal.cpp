@@ -46,7 +46,7 @@ std::optional<std::span<const Extent>> Journal::find(Digest key) const {
   return known_.extents_of(*entry);
 }
 
-Extent JournalWriter::store(Digest key, std::string_view bytes, int64_t count) {
+Extent JournalWriter::store(Digest key, std::span<const std::string_view> parts, int64_t count) {
   if (!blob_) {
     blob_id_ = Digest::random();
     file_system().create_folders(cache_.blob_path(blob_id_).parent_path());
@@ -56,8 +56,13 @@ Extent JournalWriter::store(Digest key, std::string_view bytes, int64_t count) {
   // Taken out while it is written, so that a failure leaves no torn blob to seal.
   std::unique_ptr<StagedFile> blob = std::move(blob_);
   blob->append(kAlignment.substr(0, -blob->size() % kAlignment.size()));
-  const Extent extent{blob_id_, blob->size(), bytes.size(), count};
-  blob->append(bytes);
+  const uint64_t offset = blob->size();
+  ContentHasher content;
+  for (const std::string_view part : parts) {
+    content.update(part);
+    blob->append(part);
+  }
+  const Extent extent{blob_id_, offset, blob->size() - offset, count, content.digest()};
   blob_ = std::move(blob);
   name(key, {&extent, 1});
   if (blob_->size() >= std::clamp(sealed_bytes_, kFirstBlobSize, kLastBlobSize) ||

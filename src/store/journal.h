@@ -46,8 +46,8 @@ class JournalWriter {
  public:
   JournalWriter(const Cache& cache, Digest recipe) : cache_(cache), recipe_(recipe) {}
 
-  /// Stores the result of a unit. Its bytes start at a multiple of eight.
-  Extent store(Digest key, std::string_view bytes, int64_t count);
+  /// Stores the result of a unit, given in parts. It starts at a multiple of eight.
+  Extent store(Digest key, std::span<const std::string_view> parts, int64_t count);
   /// Gives a key to results that are stored, by this writer or another.
   void name(Digest key, std::span<const Extent> extents) { pending_.add(key, extents); }
   /// Makes all that was added last, and readable.

@@ -19,7 +19,8 @@ struct Run {
 /// read from many threads.
 class Column {
  public:
-  Column(std::shared_ptr<arrow::DataType> type, int64_t size) : type_(std::move(type)), size_(size) {}
+  Column(std::shared_ptr<arrow::DataType> type, int64_t size)
+      : type_(std::move(type)), size_(size) {}
   virtual ~Column() = default;
 
   const std::shared_ptr<arrow::DataType>& type() const { return type_; }

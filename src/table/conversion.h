@@ -19,6 +19,7 @@ SchemaPtr unify_schemas(const SchemaPtr& first, const SchemaPtr& second);
 std::shared_ptr<arrow::Array> convert(const std::shared_ptr<arrow::Array>& values,
                                       const FieldPtr& from, const FieldPtr& to);
 /// Converts each column by name. One that the batch lacks is all null.
-std::shared_ptr<arrow::RecordBatch> conform(const arrow::RecordBatch& batch, const SchemaPtr& schema);
+std::shared_ptr<arrow::RecordBatch> conform(const arrow::RecordBatch& batch,
+                                            const SchemaPtr& schema);
 
 }  // namespace feedmill

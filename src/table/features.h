@@ -37,6 +37,7 @@ SchemaPtr import_schema(const arrow::Schema& schema);
 /// The reverse: the schema that `datasets` would write, with its metadata and extension names.
 SchemaPtr export_schema(const arrow::Schema& schema);
 /// The same buffers under another schema of the same layout.
-std::shared_ptr<arrow::RecordBatch> retype(const arrow::RecordBatch& batch, const SchemaPtr& schema);
+std::shared_ptr<arrow::RecordBatch> retype(const arrow::RecordBatch& batch,
+                                           const SchemaPtr& schema);
 
 }  // namespace feedmill

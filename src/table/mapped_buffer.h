@@ -2,8 +2,6 @@
 
 #include <arrow/buffer.h>
 
-#include <vector>
-
 #include "base/file_system.h"
 
 namespace feedmill {

@@ -67,5 +67,8 @@ class Table {
 
 /// Equal for two arrays only if their values are. Equal values in another layout may differ.
 Digest hash_array(const arrow::ArrayData& array);
+/// With all metadata, and so with the features.
+Digest hash_schema(const arrow::Schema& schema);
+Digest hash_batch(const arrow::RecordBatch& batch);
 
 }  // namespace feedmill

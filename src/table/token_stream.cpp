@@ -1,5 +1,7 @@
 #include "table/token_stream.h"
 
+#include <arrow/buffer.h>
+
 #include <algorithm>
 
 #include "base/bytes.h"
@@ -19,14 +21,25 @@ std::string_view TokenStream::finish_piece(Buffer<Id>& ids,
 template std::string_view TokenStream::finish_piece(Buffer<uint16_t>&, std::span<const uint32_t>);
 template std::string_view TokenStream::finish_piece(Buffer<int32_t>&, std::span<const uint32_t>);
 
-TokenStream::TokenStream(std::vector<Piece> pieces, size_t id_size,
-                         std::shared_ptr<const void> owner)
-    : pieces_(std::move(pieces)), id_size_(id_size), owner_(std::move(owner)) {
+TokenStream::TokenStream(std::vector<Piece> pieces, size_t id_size)
+    : pieces_(std::move(pieces)), id_size_(id_size) {
   for (const Piece& piece : pieces_) {
     starts_.push_back(starts_.back() + piece.tokens);
-    const size_t id_bytes = static_cast<size_t>(piece.tokens) * id_size_;
-    documents_ += static_cast<int64_t>((piece.bytes.size() - id_bytes) / sizeof(uint32_t));
+    first_documents_.push_back(first_documents_.back() + std::ssize(document_ends(piece)));
   }
+}
+
+std::span<const uint32_t> TokenStream::document_ends(const Piece& piece) const {
+  const size_t id_bytes = static_cast<size_t>(piece.tokens) * id_size_;
+  return piece.bytes->span_as<uint32_t>().subspan(divide_up(id_bytes, sizeof(uint32_t)));
+}
+
+int64_t TokenStream::document_start(int64_t document) const {
+  if (document == 0) return 0;
+  const auto index = static_cast<size_t>(std::ranges::lower_bound(first_documents_, document) -
+                                         first_documents_.begin() - 1);
+  return starts_[index] +
+         document_ends(pieces_[index])[static_cast<size_t>(document - 1 - first_documents_[index])];
 }
 
 void TokenStream::copy(int64_t first, std::span<int32_t> out) const {
@@ -34,7 +47,7 @@ void TokenStream::copy(int64_t first, std::span<int32_t> out) const {
   for (int64_t skipped = first - starts_[index]; !out.empty(); ++index, skipped = 0) {
     const Piece& piece = pieces_[index];
     const size_t count = std::min(out.size(), static_cast<size_t>(piece.tokens - skipped));
-    const void* ids = piece.bytes.data();
+    const void* ids = piece.bytes->data();
     if (id_size_ == sizeof(uint16_t)) {
       std::copy_n(static_cast<const uint16_t*>(ids) + skipped, count, out.data());
     } else {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <arrow/type_fwd.h>
+
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -17,7 +19,7 @@ namespace feedmill {
 class TokenStream {
  public:
   struct Piece {
-    std::string_view bytes;
+    std::shared_ptr<arrow::Buffer> bytes;
     int64_t tokens;
   };
 
@@ -25,21 +27,26 @@ class TokenStream {
   template <class Id>
   static std::string_view finish_piece(Buffer<Id>& ids, std::span<const uint32_t> document_ends);
 
-  /// `owner` keeps the pieces' bytes alive; `id_size` is 2 or 4.
-  TokenStream(std::vector<Piece> pieces, size_t id_size, std::shared_ptr<const void> owner);
+  /// `id_size` is 2 or 4.
+  TokenStream(std::vector<Piece> pieces, size_t id_size);
 
+  const std::vector<Piece>& pieces() const { return pieces_; }
+  size_t id_size() const { return id_size_; }
   int64_t tokens() const { return starts_.back(); }
-  int64_t documents() const { return documents_; }
+  int64_t documents() const { return first_documents_.back(); }
 
+  /// The position of a document's first id; for documents(), that of the end.
+  int64_t document_start(int64_t document) const;
   /// Fills `out` with the ids from position `first`.
   void copy(int64_t first, std::span<int32_t> out) const;
 
  private:
+  std::span<const uint32_t> document_ends(const Piece& piece) const;
+
   std::vector<Piece> pieces_;
-  std::vector<int64_t> starts_{0};  // Of each piece, then the end.
   size_t id_size_;
-  int64_t documents_ = 0;
-  std::shared_ptr<const void> owner_;
+  std::vector<int64_t> starts_{0};           // Of each piece, then the end.
+  std::vector<int64_t> first_documents_{0};  // The number that end before each piece, then all.
 };
 
 }  // namespace feedmill

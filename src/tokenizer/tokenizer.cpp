@@ -75,13 +75,13 @@ Tokenizer Tokenizer::from_file(const Path& path) {
 }
 
 Tokenizer Tokenizer::from_folder(const Path& folder) {
-  const Tokenizer bare = from_file(folder / "tokenizer.json");
+  Tokenizer bare = from_file(folder / "tokenizer.json");
   for (const char* role : {"eos_token", "sep_token"}) {
     if (const auto id = find_configured_token(bare.pipeline(), folder, role)) {
       return {bare.pipeline_, id};
     }
   }
-  return {bare};
+  return bare;
 }
 
 std::vector<int32_t> Tokenizer::encode(std::string_view text) const {

@@ -38,7 +38,7 @@ const Unicode& Unicode::tables() {
 
 std::string_view Unicode::oracle_version() { return kOracleVersion; }
 
-Unicode::Unicode() : classes_(), nfc_unstable_() {
+Unicode::Unicode() : nfc_unstable_() {
   std::ranges::fill(classes_, kOther);
   for (const auto& [value, ranges] : kClassRanges) paint<CharClass>(classes_, ranges, value);
   paint<bool>(nfc_unstable_, kNfcUnstableRanges, true);

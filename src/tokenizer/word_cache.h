@@ -129,7 +129,7 @@ class WordCache {
   }
 
  private:
-  static constexpr size_t kMaxInlineIds = sizeof(Value::ids) / sizeof(Id);
+  static constexpr size_t kMaxInlineIds = kSlack - 1;
   static constexpr size_t kFirstSize = 128 * kKiB;
   static constexpr size_t kLastSize = 32 * kMiB;
   static constexpr size_t kOverflowSize = 24 * kMiB;

@@ -10,5 +10,16 @@ from feedmill._dataset.saving import Saving
 from feedmill._dataset.tokens import Tokenizing
 
 
-class Dataset(Building, Reading, RowOperations, ColumnOperations, Casting, UserFunctions, Tokenizing, Saving, Loading, Caching):
+class Dataset(
+    Building,
+    Reading,
+    RowOperations,
+    ColumnOperations,
+    Casting,
+    UserFunctions,
+    Tokenizing,
+    Saving,
+    Loading,
+    Caching,
+):
     """Immutable rows with typed columns, in memory or mapped from disk."""

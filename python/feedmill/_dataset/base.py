@@ -50,12 +50,19 @@ class DatasetBase:
             derived._format_columns = [name for name in table.column_names if name not in hidden]
         return derived
 
+    @staticmethod
+    def _renamed(table: _core.Table, new_fingerprint: str | None) -> _core.Table:
+        """Honours the `new_fingerprint` argument: later steps are cached apart for each name."""
+        return table if new_fingerprint is None else table.with_name(new_fingerprint)
+
     def _destination(
         self, keep_in_memory: bool = False, load_from_cache_file: bool | None = None
     ) -> _core.Destination:
         """Where an operation on this dataset puts what it makes."""
         cache_dir = self._table.cache_dir
-        return fingerprint.destination(cache_dir, keep_in_memory or cache_dir is None, load_from_cache_file)
+        return fingerprint.destination(
+            cache_dir, keep_in_memory or cache_dir is None, load_from_cache_file
+        )
 
     @property
     def features(self) -> Features:

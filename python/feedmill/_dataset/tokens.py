@@ -1,5 +1,7 @@
+from feedmill import _core
 from feedmill._dataset.base import DatasetBase
 
 
 class Tokenizing(DatasetBase):
-    pass
+    report: _core.PrepareReport
+    """The counts of the call that made it, on a dataset straight from `prepare`."""

@@ -1,0 +1,211 @@
+#include "exec/step.h"
+
+#include <arrow/io/interfaces.h>
+#include <arrow/io/memory.h>
+#include <arrow/ipc/reader.h>
+#include <arrow/ipc/writer.h>
+#include <arrow/record_batch.h>
+
+#include "base/arrow_buffer.h"
+#include "base/fail.h"
+#include "base/job.h"
+#include "table/mapped_buffer.h"
+
+// A stored batch is an Arrow IPC stream of its own.
+
+namespace feedmill {
+namespace {
+
+using Mode = Destination::Mode;
+
+// Lists what an IPC writer writes, copying only the small parts.
+class PartList final : public arrow::io::OutputStream {
+ public:
+  arrow::Status Close() override { return {}; }
+  bool closed() const override { return false; }
+  arrow::Result<int64_t> Tell() const override { return size_; }
+
+  arrow::Status Write(const void* data, int64_t size) override {
+    small_.append(static_cast<const char*>(data), static_cast<size_t>(size));
+    size_ += size;
+    return {};
+  }
+
+  arrow::Status Write(const std::shared_ptr<arrow::Buffer>& data) override {
+    if (data->size() < kSmallPart) return Write(data->data(), data->size());
+    end_small_part();
+    buffers_.push_back(data);
+    size_ += data->size();
+    return {};
+  }
+
+  std::vector<std::string_view> finish() {
+    end_small_part();
+    std::vector<std::string_view> parts;
+    for (const auto& buffer : buffers_) parts.emplace_back(*buffer);
+    return parts;
+  }
+
+ private:
+  static constexpr int64_t kSmallPart = 16 * kKiB;
+
+  void end_small_part() {
+    buffers_.push_back(arrow::Buffer::FromString(std::exchange(small_, {})));
+  }
+
+  arrow::BufferVector buffers_;
+  std::string small_;
+  int64_t size_ = 0;
+};
+
+std::vector<Unit> to_units(std::span<const Extent> extents) {
+  std::vector<Unit> units;
+  for (const Extent& extent : extents) units.push_back({extent});
+  return units;
+}
+
+}  // namespace
+
+Step::Step(Destination destination, Digest scope)
+    : destination_(std::move(destination)),
+      scope_(destination_.mode == Mode::kReuse ? scope : Digest::random()) {
+  if (destination_.mode != Mode::kMemory) cache_.emplace(destination_.cache);
+}
+
+std::optional<std::vector<Unit>> Step::find_result(const Recipe& recipe) const {
+  if (destination_.mode != Mode::kReuse) return std::nullopt;
+  const auto extents = cache_->find(recipe.key());
+  return extents ? std::optional(to_units(*extents)) : std::nullopt;
+}
+
+std::optional<Unit> Step::find_unit(Digest key) const {
+  if (destination_.mode != Mode::kReuse) return std::nullopt;
+  std::call_once(journal_opened_, [&] { journal_.emplace(*cache_, scope_); });
+  const auto extents = journal_->find(key);
+  return extents && !extents->empty() ? std::optional(Unit{extents->front()}) : std::nullopt;
+}
+
+Step::Writer::Writer(const Step& step) {
+  if (step.cache_) journal_.emplace(*step.cache_, step.scope_);
+}
+
+Unit Step::Writer::put(Digest key, const std::shared_ptr<arrow::RecordBatch>& batch) {
+  if (!journal_) return {{.count = batch->num_rows(), .checksum = hash_batch(*batch)}, batch};
+  PartList stream;
+  auto options = arrow::ipc::IpcWriteOptions::Defaults();
+  options.allow_64bit = true;
+  check(check(arrow::ipc::MakeStreamWriter(&stream, batch->schema(), options))
+            ->WriteRecordBatch(*batch));
+  return {journal_->store(key, stream.finish(), batch->num_rows())};
+}
+
+Unit Step::Writer::put_bytes(Digest key, std::string_view bytes, int64_t count) {
+  if (journal_) return {journal_->store(key, {&bytes, 1}, count)};
+  return {{.count = count, .checksum = hash_bytes(bytes)}, nullptr, copy_to_buffer(bytes)};
+}
+
+void Step::Writer::seal() {
+  if (journal_) journal_->seal();
+}
+
+std::shared_ptr<arrow::Buffer> Step::read_bytes(const Unit& unit) const {
+  if (unit.held_bytes) return unit.held_bytes;
+  const std::scoped_lock lock(mutex_);
+  std::shared_ptr<arrow::Buffer>& blob = blobs_[unit.extent.blob];
+  if (!blob) blob = MappedBuffer::open(cache_->blob_path(unit.extent.blob));
+  return check(arrow::SliceBufferSafe(blob, static_cast<int64_t>(unit.extent.offset),
+                                      static_cast<int64_t>(unit.extent.size)));
+}
+
+std::shared_ptr<arrow::RecordBatch> Step::read(const Unit& unit) const {
+  if (unit.held) return unit.held;
+  arrow::io::BufferReader stream(read_bytes(unit));
+  auto options = arrow::ipc::IpcReadOptions::Defaults();
+  options.use_threads = false;
+  const auto reader = arrow::ipc::RecordBatchStreamReader::Open(&stream, options);
+  std::shared_ptr<arrow::RecordBatch> batch;
+  if (!reader.ok() || !(*reader)->ReadNext(&batch).ok() || !batch) {
+    fail(ErrorKind::kBadData, "the cache file {} is damaged; delete it and run again",
+         cache_->blob_path(unit.extent.blob).string());
+  }
+  return batch;
+}
+
+arrow::RecordBatchVector Step::read(std::span<const Unit> units) const {
+  arrow::RecordBatchVector batches;
+  for (const Unit& unit : units) batches.push_back(read(unit));
+  return batches;
+}
+
+std::vector<Unit> Step::publish(const Recipe& recipe, std::vector<Unit> units) const {
+  if (destination_.mode == Mode::kMemory || destination_.mode == Mode::kTemporary) return units;
+  if (auto earlier = find_result(recipe)) return std::move(*earlier);
+  std::vector<Extent> extents;
+  for (const Unit& unit : units) extents.push_back(unit.extent);
+  cache_->publish(recipe.key(), extents);
+  return units;
+}
+
+Origin Step::origin(Digest fingerprint) const {
+  return {fingerprint, cache_ ? cache_->folder() : Path()};
+}
+
+std::vector<Unit> run_units(const Step& step, const Recipe& recipe, std::string_view stage,
+                            size_t count, Digest cut,
+                            const std::function<StoreUnit()>& start_worker) {
+  if (auto finished = step.find_result(recipe)) return std::move(*finished);
+  const Digest result_key = recipe.key();
+  std::vector<Unit> units(count);
+  std::atomic<size_t> next = 0;
+  Job job(stage, "batches", count);
+  job.run(std::min(count, thread_count()), [&](size_t) {
+    const StoreUnit store = start_worker();
+    Step::Writer writer(step);
+    try {
+      for (size_t index = next++; index < count; index = next++) {
+        check_cancelled();
+        const Digest key =
+            Key("unit").digest(result_key).digest(cut).number(static_cast<int64_t>(index)).finish();
+        const std::optional<Unit> finished = step.find_unit(key);
+        units[index] = finished ? *finished : store(index, key, writer);
+        job.advance(1);
+      }
+    } catch (...) {
+      writer.seal();
+      throw;
+    }
+    writer.seal();
+  });
+  return step.publish(recipe, std::move(units));
+}
+
+Table build_table(const Recipe& recipe, const Destination& destination, std::string_view stage,
+                  const std::shared_ptr<arrow::Schema>& schema, size_t units, const MakeBatch& make,
+                  Digest cut) {
+  const Step step(destination, recipe.key());
+  const StoreUnit store = [&](size_t index, Digest key, Step::Writer& writer) {
+    return writer.put(key, make(index));
+  };
+  cut = Key("cut").digest(cut).number(static_cast<int64_t>(units)).finish();
+  const std::vector<Unit> result =
+      run_units(step, recipe, stage, units, cut, [&] { return store; });
+  return Table::from_batches(schema, step.read(result), step.origin(recipe.key()));
+}
+
+Table transform_table(const Table& input, Recipe recipe, const Destination& destination,
+                      std::string_view stage, const std::shared_ptr<arrow::Schema>& schema,
+                      const TransformBatch& transform) {
+  recipe.add("input", input.origin().fingerprint);
+  const Step step(destination, recipe.key());
+  if (const auto finished = step.find_result(recipe)) {  // Spares cutting the input.
+    return Table::from_batches(schema, step.read(*finished), step.origin(recipe.key()));
+  }
+  const std::vector<int64_t> starts = input.cut_into_units();
+  const auto make = [&](size_t unit) {
+    return transform(input.slice(starts[unit], starts[unit + 1] - starts[unit]));
+  };
+  return build_table(recipe, destination, stage, schema, starts.size() - 1, make,
+                     hash_bytes(bytes_of(starts)));
+}
+
+}  // namespace feedmill
