@@ -2,7 +2,9 @@
 
 #include <utility>
 
-#include "feedmill/error.h"
+#include "base/fail.h"
+#include "base/job.h"
+#include "io/byte_source.h"
 #include "store/record.h"
 
 namespace feedmill {
@@ -10,8 +12,20 @@ namespace {
 
 constexpr std::chrono::seconds kSettlingTime{2};
 constexpr std::chrono::seconds kSaveInterval{5};
+constexpr uint64_t kSmallFile = 16 * kKiB;  // Reading it costs about as much as remembering it.
+constexpr uint64_t kQuickFile = 16 * kMiB;
 
 Digest name_of(const Path& path) { return hash_bytes(path.native()); }
+
+Digest hash_in_job(const Path& path, uint64_t size) {
+  FileSource source(path);
+  Job job("Checking a file", "B", size);
+  job.run(1, [&](size_t) {
+    std::vector<char> buffer(kMiB);
+    while (const size_t count = source.read(buffer)) job.advance(count);
+  });
+  return source.finish();
+}
 
 }  // namespace
 
@@ -33,6 +47,19 @@ std::optional<Digest> FileIdentities::find(const Path& path, const FileStatus& s
   const auto entry = entries.find(name_of(whole));
   if (entry == entries.end() || entry->second.status != status) return std::nullopt;
   return entry->second.content;
+}
+
+std::optional<Digest> FileIdentities::identify(const Path& path) {
+  const std::optional<FileStatus> status = file_system().status(path);
+  if (!status) fail(ErrorKind::kNotFound, "{}: no such file", path.string());
+  if (status->kind != FileKind::kRegular) return std::nullopt;
+  if (status->size <= kSmallFile) return FileSource(path).finish();
+  if (const auto known = find(path, *status)) return known;
+  const Digest content =
+      status->size <= kQuickFile ? FileSource(path).finish() : hash_in_job(path, status->size);
+  if (file_system().status(path) != status) return std::nullopt;
+  remember(path, *status, content);
+  return content;
 }
 
 void FileIdentities::remember(const Path& path, const FileStatus& status, Digest content) {

@@ -18,6 +18,10 @@ class FileIdentities {
 
   std::optional<Digest> find(const Path& path, const FileStatus& status);
 
+  /// The digest of a file, which is read if need be. Empty unless it is a regular file that holds
+  /// still meanwhile. Fails with kNotFound if nothing is there.
+  std::optional<Digest> identify(const Path& path);
+
   /// `status` held from before the file was read until after. A file that had only just changed is
   /// not remembered, since a further change within the clock's tick would leave the same status.
   void remember(const Path& path, const FileStatus& status, Digest content);

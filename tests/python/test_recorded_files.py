@@ -1,0 +1,145 @@
+"""Which files are noted while a function runs."""
+
+import concurrent.futures
+import contextlib
+import glob
+import json
+import os
+import sqlite3
+import tempfile
+import traceback
+from pathlib import Path
+
+import pytest
+
+from feedmill._identity import Recorder, check, identify
+
+
+@pytest.fixture(autouse=True)
+def _in_a_folder(tmp_path, monkeypatch):
+    (tmp_path / "here").mkdir()
+    monkeypatch.chdir(tmp_path / "here")
+
+
+def record(function, *arguments, depends_on=()):
+    """The function's identity does not see the arguments."""
+    with Recorder(identify(function=function), depends_on) as recorder:
+        function(*arguments)
+    return recorder.snapshot()
+
+
+def in_a_thread(path):
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        pool.submit(Path(path).read_text).result()
+
+
+@pytest.mark.parametrize("size", [1, 100_000, 17_000_000])
+def test_content_counts_and_times_do_not(size):
+    Path("a").write_bytes(b"1" * size)
+    snapshot = record(lambda path: Path(path).read_bytes(), "a")
+    Path("a").write_bytes(b"1" * size)
+    assert check(snapshot) is None
+    Path("a").write_bytes(b"1" * (size - 1) + b"2")
+    assert check(snapshot) == "a"
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        lambda path: open(path, "r+b").close(),
+        lambda path: os.close(os.open(path.encode(), os.O_RDONLY)),
+        lambda path: sqlite3.connect(path).close(),
+        in_a_thread,
+    ],
+)
+def test_each_way_to_read(read):
+    Path("a").write_text("")
+    snapshot = record(read, "a")
+    assert check(snapshot) is None
+    Path("a").unlink()
+    assert check(snapshot) == "a"
+
+
+def test_a_file_that_was_missing():
+    def try_to_read(path):
+        with contextlib.suppress(FileNotFoundError):
+            Path(path).read_text()
+
+    snapshot = record(try_to_read, "a")
+    assert check(snapshot) is None
+    Path("a").write_text("")
+    assert check(snapshot) == "a"
+
+
+def test_a_folder_that_was_listed():
+    os.mkdir("parts")
+    snapshot = record(lambda: glob.glob("parts/*.txt"))
+    assert check(snapshot) is None
+    Path("parts/new.txt").write_text("")
+    assert check(snapshot) == "parts/"
+
+
+def test_a_relative_path_is_checked_where_the_function_would_look(monkeypatch):
+    Path("a").write_text("1")
+    Path("../a").write_text("2")
+    snapshot = record(lambda path: Path(path).read_text(), "a")
+    monkeypatch.chdir("..")
+    assert check(snapshot) == "a"
+
+
+def test_a_file_counts_as_it_was_before_the_function_changed_it():
+    Path("count").write_text("1")
+    assert check(record(lambda p: p.write_text(p.read_text() + "1"), Path("count"))) == "count"
+
+
+def test_a_pipe_never_counts_as_unchanged():
+    os.mkfifo("pipe")
+    assert check(record(lambda p: os.close(os.open(p, os.O_NONBLOCK)), "pipe")) == "pipe"
+
+
+@pytest.mark.parametrize("others", [0, 2000])
+def test_a_named_file_counts_unless_it_is_written(others):
+    names = ["data", *map(str, range(others))]
+    for name in ("data", "log"):
+        Path(name).write_text("")
+
+    def function():
+        with open("log", "a") as log:
+            log.write(names[0])
+
+    assert list(json.loads(record(function))) == ["data"]
+
+
+def test_what_is_no_input_is_left_out(cache):
+    def function():
+        import wave  # noqa: F401
+
+        traceback.format_stack()
+        for path in ("/proc/self/status", "/dev/null", pytest.__file__, os.__file__):
+            Path(path).read_bytes()
+        with tempfile.TemporaryDirectory(dir=".") as folder:
+            Path(folder, "scratch").write_text("x")
+            Path(folder, "scratch").read_text()
+
+    assert check(record(function)) is None
+    assert set(json.loads(record(function)).values()) <= {"absent"}
+
+
+def test_depends_on_takes_files_and_folders():
+    os.makedirs("model/deep")
+    for name in ("model/deep/weights", "extra"):
+        Path(name).write_text("1")
+    snapshot = record(lambda: None, depends_on=[Path("model"), "extra", "v2", 7])
+    assert check(snapshot) is None
+    Path("model/deep/weights").write_text("2")
+    assert check(snapshot) == "model/**"
+
+
+def test_only_what_happens_inside_counts():
+    recorder = Recorder(identify())
+    for name in "abc":
+        Path(name).write_text("")
+        with recorder if name != "b" else contextlib.nullcontext():
+            Path(name).read_text()
+    assert list(json.loads(recorder.snapshot())) == ["a", "c"]
+    assert recorder.snapshot() is recorder.snapshot()
