@@ -49,6 +49,11 @@ void bind_table(nb::module_& module) {
       .value("temporary", Destination::Mode::kTemporary);
   nb::class_<Destination>(module, "Destination")
       .def(nb::init<Destination::Mode, Path>())
+      .def("made_from",
+           [](Destination destination, const Table& table) {
+             destination.source = table.origin().source();
+             return destination;
+           })
       .def_ro("mode", &Destination::mode)
       .def_ro("cache_dir", &Destination::cache);
 }

@@ -1,10 +1,13 @@
 """The `feedmill` command."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 
 import feedmill
+from feedmill import _cache_command
+from feedmill._terminal import printable
 
 _INTERRUPTED = 130
 
@@ -55,22 +58,22 @@ def _run_prepare(arguments: argparse.Namespace) -> None:
     )
 
 
-def _printable(message: str) -> str:
-    """Messages quote users' files, whose control characters must not reach the terminal."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in message)
-
-
 def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="feedmill", description=feedmill.__doc__)
     parser.add_argument("--version", action="version", version=f"feedmill {feedmill.__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     purpose = "tokenize text files into blocks for training"
     _add_prepare(commands.add_parser("prepare", help=purpose, description=purpose))
+    purpose = "show what is cached, free space, or say why a step ran again"
+    _cache_command.add_to(commands.add_parser("cache", help=purpose, description=purpose))
     arguments = parser.parse_args(argv)
     try:
         arguments.run(arguments)
+    except BrokenPipeError:  # As under `| head`. Python would report it again when it flushes.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
     except (OSError, ValueError, NotImplementedError) as error:
-        print(f"feedmill: error: {_printable(str(error))}", file=sys.stderr)
+        print(f"feedmill: error: {printable(str(error))}", file=sys.stderr)
         return 1
     except MemoryError:
         print("feedmill: error: out of memory", file=sys.stderr)

@@ -1,5 +1,6 @@
 """The switch for caching, and hashes of Python values."""
 
+import atexit
 import os
 from typing import Any
 
@@ -9,6 +10,9 @@ __all__ = ["disable_caching", "enable_caching", "is_caching_enabled"]
 
 _caching_enabled = True
 _DIGITS = 16
+
+# The library's own clean-up does not run when Python ends by Ctrl-C.
+atexit.register(_core.remove_temporary_blobs)
 
 
 def enable_caching() -> None:

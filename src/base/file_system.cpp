@@ -1,6 +1,7 @@
 #include "base/file_system.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -8,6 +9,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <system_error>
+#include <thread>
 #include <utility>
 
 #include "base/bytes.h"
@@ -41,7 +43,7 @@ FileStatus to_status(const struct stat& info) {
           nanoseconds(info.st_ctim)};
 }
 
-class PosixFile final : public ReadableFile, public WritableFile {
+class PosixFile final : public ReadableFile, public WritableFile, public FileLock {
  public:
   PosixFile(Path path, int flags)
       : path_(std::move(path)),
@@ -54,6 +56,11 @@ class PosixFile final : public ReadableFile, public WritableFile {
   PosixFile& operator=(const PosixFile&) = delete;
 
   int descriptor() const { return descriptor_; }
+
+  // Returns errno, or 0.
+  int lock(int operation) const {
+    return retry_interrupted([&] { return flock(descriptor_, operation); }) == 0 ? 0 : errno;
+  }
 
   size_t read_at(uint64_t offset, std::span<char> out) const override {
     size_t filled = 0;
@@ -117,6 +124,11 @@ class PosixMapping final : public MappedFile {
     const PosixFile file(path, O_RDONLY);
     size_ = file.status().size;
     if (size_ == 0) return;
+    // The mapping keeps the lock once the descriptor is closed. Our own sole locks last an
+    // instant, and another program's must not stop us.
+    for (int tries = 0; tries < 200 && file.lock(LOCK_SH | LOCK_NB) == EWOULDBLOCK; ++tries) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
     data_ = mmap(nullptr, size_, PROT_READ, MAP_SHARED, file.descriptor(), 0);
     if (data_ == MAP_FAILED) fail_to("map", path);
   }
@@ -132,6 +144,17 @@ class PosixMapping final : public MappedFile {
   void* data_ = nullptr;
   size_t size_ = 0;
 };
+
+// Null if the lock is held by another and `operation` does not wait.
+std::unique_ptr<PosixFile> lock_file(const Path& path, int operation, int create) {
+  // NFS gives a sole lock only to a writer; another user's file may not allow one.
+  const bool is_writable = access(path.c_str(), W_OK) == 0 || errno == ENOENT;
+  auto file = std::make_unique<PosixFile>(path, is_writable ? O_RDWR | create : O_RDONLY);
+  const int error = file->lock(operation);
+  if (error == EWOULDBLOCK) return nullptr;
+  if (error != 0) fail_to("lock", path, error);
+  return file;
+}
 
 class PosixFileSystem final : public FileSystem {
  public:
@@ -176,11 +199,53 @@ class PosixFileSystem final : public FileSystem {
     if (::rename(from.c_str(), to.c_str()) != 0) fail_to("write", to);
   }
 
+  bool rename_if_absent(const Path& from, const Path& to) override {
+    // Unlike renameat2(), this is atomic on NFS too.
+    if (link(from.c_str(), to.c_str()) == 0) {
+      remove(from);
+      return true;
+    }
+    if (errno == EEXIST || status(to)) return false;
+    rename(from, to);  // There are no links here.
+    return true;
+  }
+
+  void remove_if_empty(const Path& folder) override {
+    if (rmdir(folder.c_str()) != 0 && errno != ENOENT && errno != ENOTEMPTY && errno != EEXIST)
+      fail_to("remove", folder);
+  }
+
+  void touch(const Path& path) override { utimensat(AT_FDCWD, path.c_str(), nullptr, 0); }
+
   void remove(const Path& path) override {
     if (unlink(path.c_str()) != 0 && errno != ENOENT) fail_to("remove", path);
   }
 
   void sync_folder(const Path& folder) override { PosixFile(folder, O_RDONLY).sync(); }
+
+  std::unique_ptr<FileLock> lease(const Path& path) override { return lock_named(path, LOCK_SH); }
+
+  std::unique_ptr<FileLock> try_lock(const Path& path) override {
+    return lock_named(path, LOCK_EX | LOCK_NB);
+  }
+
+  bool is_leased(const Path& path) override {
+    try {
+      return lock_file(path, LOCK_EX | LOCK_NB, 0) == nullptr;
+    } catch (const Error& error) {
+      return error.kind() != ErrorKind::kNotFound;  // Where locks fail, it may be.
+    }
+  }
+
+ private:
+  // The file that was opened may have been removed by the time that it is locked.
+  std::unique_ptr<FileLock> lock_named(const Path& path, int operation) {
+    while (std::unique_ptr<PosixFile> file = lock_file(path, operation, O_CREAT)) {
+      const std::optional<FileStatus> named = status(path);
+      if (named && named->inode == file->status().inode) return file;
+    }
+    return nullptr;
+  }
 };
 
 FileSystem*& installed() {

@@ -45,12 +45,20 @@ class WritableFile {
   virtual void sync() = 0;
 };
 
-/// A whole file in read-only memory. The file must never shrink while this lives.
+/// A whole file in read-only memory. The file must never shrink while this lives, and counts as
+/// leased meanwhile.
 class MappedFile {
  public:
   virtual ~MappedFile() = default;
 
   virtual std::string_view bytes() const = 0;
+};
+
+/// An advisory lock on a file, which ends with this object and its copies in forked children, or
+/// with their processes.
+class FileLock {
+ public:
+  virtual ~FileLock() = default;
 };
 
 /// The one seam for file operations. Failures throw an Error that names the path.
@@ -70,10 +78,22 @@ class FileSystem {
   virtual void create_folders(const Path& folder) = 0;
   /// Replaces `to` atomically.
   virtual void rename(const Path& from, const Path& to) = 0;
+  /// Returns false, and does nothing, if `to` exists.
+  virtual bool rename_if_absent(const Path& from, const Path& to) = 0;
   /// Removes a file, if it is there.
   virtual void remove(const Path& path) = 0;
+  virtual void remove_if_empty(const Path& folder) = 0;
+  /// Sets a file's time of modification to now, if that is allowed.
+  virtual void touch(const Path& path) = 0;
   /// Returns once the names in a folder would survive a power cut.
   virtual void sync_folder(const Path& folder) = 0;
+
+  /// Waits for a shared lock on a file, which is made if need be.
+  virtual std::unique_ptr<FileLock> lease(const Path& path) = 0;
+  /// The sole lock on such a file, or null if it is held. Its holder may remove the file.
+  virtual std::unique_ptr<FileLock> try_lock(const Path& path) = 0;
+  /// Whether any process, this one included, holds a lock on a file or maps it.
+  virtual bool is_leased(const Path& path) = 0;
 };
 
 /// The operating system's files, unless a test has put something in their place.

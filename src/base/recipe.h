@@ -37,6 +37,9 @@ struct Recipe {
 
   std::string operation;
   std::vector<Part> parts;
+  /// What turned out to matter while the operation ran, such as the files that a user's function
+  /// read. Not part of the key: a result replaces one that observed something else.
+  std::vector<Part> observed;
 };
 
 }  // namespace feedmill

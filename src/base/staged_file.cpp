@@ -33,6 +33,17 @@ void StagedFile::finish() {
 void StagedFile::publish() {
   finish();
   file_system().rename(staging_path_, target_);
+  note_published();
+}
+
+bool StagedFile::publish_if_absent() {
+  finish();
+  if (!file_system().rename_if_absent(staging_path_, target_)) return false;
+  note_published();
+  return true;
+}
+
+void StagedFile::note_published() {
   published_ = true;
   file_system().sync_folder(std::filesystem::absolute(target_).parent_path());
 }

@@ -24,8 +24,12 @@ class StagedFile {
   void finish();
   /// Finishes, and replaces whatever has the target's name. Survives a power cut.
   void publish();
+  /// As publish(), but returns false if something has the name: the first writer wins.
+  bool publish_if_absent();
 
  private:
+  void note_published();
+
   Path target_;
   Path staging_path_;
   std::unique_ptr<WritableFile> file_;

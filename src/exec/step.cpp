@@ -67,9 +67,13 @@ std::vector<Unit> to_units(std::span<const Extent> extents) {
 }  // namespace
 
 Step::Step(Destination destination, Digest scope)
-    : destination_(std::move(destination)),
-      scope_(destination_.mode == Mode::kReuse ? scope : Digest::random()) {
-  if (destination_.mode != Mode::kMemory) cache_.emplace(destination_.cache);
+    : destination_(std::move(destination)), scope_(scope) {
+  if (destination_.mode == Mode::kMemory) return;
+  cache_.emplace(destination_.cache);
+  // Those who find the new result hold a lease on `scope`, which covers its relatives.
+  if (destination_.mode == Mode::kRefresh) scope_ = draw_relative(scope);
+  if (destination_.mode == Mode::kTemporary) scope_ = temporary_scope(*cache_);
+  lease_.emplace(*cache_, scope_);
 }
 
 std::optional<std::vector<Unit>> Step::find_result(const Recipe& recipe) const {
@@ -86,7 +90,8 @@ std::optional<Unit> Step::find_unit(Digest key) const {
 }
 
 Step::Writer::Writer(const Step& step) {
-  if (step.cache_) journal_.emplace(*step.cache_, step.scope_);
+  if (step.cache_)
+    journal_.emplace(*step.cache_, step.scope_, step.destination_.mode == Mode::kReuse);
 }
 
 Unit Step::Writer::put(Digest key, const std::shared_ptr<arrow::RecordBatch>& batch) {
@@ -139,15 +144,16 @@ arrow::RecordBatchVector Step::read(std::span<const Unit> units) const {
 
 std::vector<Unit> Step::publish(const Recipe& recipe, std::vector<Unit> units) const {
   if (destination_.mode == Mode::kMemory || destination_.mode == Mode::kTemporary) return units;
-  if (auto earlier = find_result(recipe)) return std::move(*earlier);
   std::vector<Extent> extents;
+  extents.reserve(units.size());
   for (const Unit& unit : units) extents.push_back(unit.extent);
-  cache_->publish(recipe.key(), extents);
-  return units;
+  return to_units(
+      cache_->publish(Manifest::of(recipe, scope_, destination_.source, std::move(extents)),
+                      destination_.mode == Mode::kRefresh));
 }
 
 Origin Step::origin(Digest fingerprint) const {
-  return {fingerprint, cache_ ? cache_->folder() : Path()};
+  return {fingerprint, cache_ ? cache_->folder() : Path(), destination_.source};
 }
 
 std::vector<Unit> run_units(const Step& step, const Recipe& recipe, std::string_view stage,

@@ -8,6 +8,7 @@
 
 #include "base/recipe.h"
 #include "store/journal.h"
+#include "store/lease.h"
 #include "table/table.h"
 
 namespace feedmill {
@@ -24,11 +25,12 @@ struct Destination {
   /// The default for what is made from a table.
   static Destination of(const Table& table) {
     const Path& cache = table.origin().cache;
-    return {cache.empty() ? Mode::kMemory : Mode::kReuse, cache};
+    return {cache.empty() ? Mode::kMemory : Mode::kReuse, cache, table.origin().source()};
   }
 
   Mode mode = Mode::kReuse;
-  Path cache;  ///< Empty for the default cache.
+  Path cache;          ///< Empty for the default cache.
+  Digest source = {};  ///< Of the table that the result is made from, if there is one.
 };
 
 /// The result of one unit of work: a batch that is in the cache, or held in memory.
@@ -43,6 +45,7 @@ struct Unit {
 class Step {
  public:
   /// Finished units are shared by all steps with the same `scope`, whether or not these ended.
+  /// Nothing in the scope is pruned while the step lives.
   Step(Destination destination, Digest scope);
 
   /// The finished result, if it may be reused and is whole.
@@ -81,6 +84,7 @@ class Step {
   Destination destination_;
   Digest scope_;
   std::optional<Cache> cache_;
+  std::optional<Lease> lease_;
   mutable std::once_flag journal_opened_;
   mutable std::optional<Journal> journal_;
   mutable std::mutex mutex_;

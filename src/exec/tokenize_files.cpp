@@ -64,6 +64,7 @@ class FileJob {
         eos_(eos),
         cache_(cache),
         recipe_(tokenize_recipe(pipeline, eos)),
+        step_({Destination::Mode::kReuse, cache.folder()}, recipe_),
         context_{options, std::bind_front(&Pipeline::find_last_cut, &pipeline),
                  [&cache] {
                    file_system().create_folders(cache.section("scratch"));
@@ -80,10 +81,10 @@ class FileJob {
     std::optional<std::vector<Extent>> extents;
     if (std::ranges::all_of(inputs_,
                             [](const Input& input) { return input.identity.has_value(); })) {
-      extents = cache_.find(result_key());
+      extents = cache_.find(result_recipe().key());
     }
     if (!extents) extents = build();
-    return {map_stream(*extents), result_key(), std::ssize(inputs_),
+    return {map_stream(*extents), result_recipe().key(), std::ssize(inputs_),
             std::ranges::count(inputs_, true, &Input::was_tokenized), bytes_tokenized_};
   }
 
@@ -93,18 +94,22 @@ class FileJob {
     size_t reader;
   };
 
-  Digest result_key() const {
-    Key key("files");
-    key.digest(recipe_);
-    for (const Input& input : inputs_) key.digest(input.key());
-    return key.finish();
+  Recipe result_recipe() const {
+    Recipe recipe("prepare", 1);
+    recipe.add("tokenizer or end-of-text id", recipe_);
+    std::optional<Digest> reading;
+    for (const Input& input : inputs_) {
+      if (std::exchange(reading, input.reading) != input.reading)
+        recipe.add("reading options", input.reading);
+      recipe.add("file", input.identity.value_or(Digest()), input.file.path.string());
+    }
+    return recipe;
   }
 
   std::shared_ptr<const TokenStream> map_stream(std::span<const Extent> extents) const {
-    const Step step({Destination::Mode::kReuse, cache_.folder()}, recipe_);
     std::vector<TokenStream::Piece> pieces;
     for (const Extent& extent : extents)
-      pieces.push_back({step.read_bytes({extent}), extent.count});
+      pieces.push_back({step_.read_bytes({extent}), extent.count});
     const size_t id_size = pipeline_.ids_fit_16_bits() ? sizeof(uint16_t) : sizeof(int32_t);
     return std::make_shared<const TokenStream>(std::move(pieces), id_size);
   }
@@ -122,9 +127,7 @@ class FileJob {
     for (Input& input : inputs_) {
       std::ranges::copy(std::exchange(input.extents, {}), std::back_inserter(extents));
     }
-    if (auto published = cache_.find(result_key())) return std::move(*published);
-    cache_.publish(result_key(), extents);
-    return extents;
+    return cache_.publish(Manifest::of(result_recipe(), recipe_, {}, std::move(extents)));
   }
 
   // Takes the file's extents from the journal, or else gives it readers.
@@ -242,6 +245,7 @@ class FileJob {
   const std::optional<TokenId> eos_;
   const Cache& cache_;
   const Digest recipe_;
+  const Step step_;  // Holds the lease, and maps the result.
   const ReadContext context_;
   FileIdentities identities_;
   std::deque<Input> inputs_;

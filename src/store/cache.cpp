@@ -4,7 +4,6 @@
 #include <cstdlib>
 
 #include "base/fail.h"
-#include "store/record.h"
 
 namespace feedmill {
 namespace {
@@ -29,15 +28,34 @@ Cache::Cache(const Path& folder)
     : folder_(std::filesystem::absolute(folder.empty() ? default_folder() : folder)) {}
 
 std::optional<std::vector<Extent>> Cache::find(Digest key) const {
-  std::optional<RecordReader> manifest = RecordReader::open(section("manifests") / key.hex());
-  if (!manifest) return std::nullopt;
-  std::vector<Extent> extents = manifest->next<Extent>();
-  if (!BlobCheck(*this).holds(extents)) return std::nullopt;
-  return extents;
+  const Path path = section("manifests") / key.hex();
+  std::optional<Manifest> manifest = Manifest::read(path);
+  if (!manifest || !BlobCheck(*this).holds(manifest->extents)) return std::nullopt;
+  file_system().touch(path);
+  return std::move(manifest->extents);
 }
 
-void Cache::publish(Digest key, std::span<const Extent> extents) const {
-  RecordWriter().add(extents).save(section("manifests") / key.hex());
+std::vector<Extent> Cache::publish(Manifest manifest, bool replace) const {
+  const Path path = section("manifests") / manifest.facts.key.hex();
+  if (!file_system().status(path) && manifest.save(path, false)) return std::move(manifest.extents);
+
+  std::optional<Manifest> earlier = Manifest::read(path);
+  const auto same = [](const Recipe::Part& one, const Recipe::Part& other) {
+    return one.name == other.name && one.digest == other.digest;
+  };
+  if (earlier && !std::ranges::equal(earlier->observed, manifest.observed, same)) {
+    manifest.facts.cause = Manifest::Cause::kObservation;
+  } else if (!earlier || !BlobCheck(*this).holds(earlier->extents)) {
+    manifest.facts.cause = Manifest::Cause::kLoss;
+  } else if (replace) {
+    manifest.facts.cause = Manifest::Cause::kRequested;
+  } else {
+    file_system().touch(path);
+    return std::move(earlier->extents);
+  }
+  manifest.observed_before = earlier ? std::move(earlier->observed) : manifest.observed;
+  manifest.save(path, true);
+  return std::move(manifest.extents);
 }
 
 bool BlobCheck::holds(std::span<const Extent> extents) {

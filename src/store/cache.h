@@ -5,22 +5,13 @@
 #include <unordered_map>
 #include <vector>
 
-#include "base/file_system.h"
-#include "base/hash.h"
+#include "store/manifest.h"
 
 namespace feedmill {
 
-/// A run of bytes in a blob: the result of one unit of work.
-struct Extent {
-  Digest blob = {};
-  uint64_t offset = 0;
-  uint64_t size = 0;
-  int64_t count = 0;  ///< Of what its maker counts, such as tokens.
-  Digest checksum = {};
-};
-
 /// A folder of immutable blobs, and of manifests that list the extents of finished results.
-/// Every file in it appears whole or not at all, so processes share it with no lock.
+/// Every file in it appears whole or not at all, so processes share it with no lock. Only
+/// pruning needs to know what is in use: see Lease.
 class Cache {
  public:
   /// An empty `folder` stands for the default. Nothing is written until something is stored.
@@ -28,15 +19,16 @@ class Cache {
 
   const Path& folder() const { return folder_; }
   /// Holds all that is stored. Its name is the version of the stored formats.
-  Path contents() const { return folder_ / "v1"; }
+  Path contents() const { return folder_ / "v2"; }
   /// The folder for one kind of file.
   Path section(std::string_view name) const { return contents() / name; }
   Path blob_path(Digest blob) const { return section("blobs") / blob.hex(); }
 
-  /// The result with this key, if all of its extents are there.
+  /// The result with this key, if all of its extents are there. It counts as used now.
   std::optional<std::vector<Extent>> find(Digest key) const;
-  /// The extents' blobs must have been published.
-  void publish(Digest key, std::span<const Extent> extents) const;
+  /// Records a result, whose blobs must have been published, and returns its extents. Unless it is
+  /// to be replaced, an equivalent result that is there already wins, and its extents are returned.
+  std::vector<Extent> publish(Manifest manifest, bool replace = false) const;
 
  private:
   Path folder_;

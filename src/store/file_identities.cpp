@@ -1,5 +1,7 @@
 #include "store/file_identities.h"
 
+#include <algorithm>
+#include <unordered_set>
 #include <utility>
 
 #include "base/fail.h"
@@ -78,6 +80,21 @@ void FileIdentities::save() {
   save_locked();
 }
 
+bool FileIdentities::is_alive(const Path& record) {
+  std::optional<RecordReader> reader = RecordReader::open(record);
+  if (!reader) return false;
+  std::unordered_set<Digest> names;
+  for (const Entry& entry : reader->next<Entry>()) names.insert(entry.name);
+  const Path folder = reader->next_text();
+  try {
+    return std::ranges::any_of(file_system().list(folder), [&](const std::string& name) {
+      return names.contains(name_of(folder / name));
+    });
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 void FileIdentities::save_locked() {
   try {
     for (auto& [path, folder] : folders_) {
@@ -85,7 +102,7 @@ void FileIdentities::save_locked() {
       std::vector<Entry> entries;
       entries.reserve(folder.entries.size());
       for (const auto& [name, entry] : folder.entries) entries.push_back(entry);
-      RecordWriter().add<Entry>(entries).save(folder.record);
+      RecordWriter().add<Entry>(entries).add<char>(path).save(folder.record);
     }
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): forgetting costs only another read.
   }

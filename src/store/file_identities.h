@@ -29,6 +29,9 @@ class FileIdentities {
   /// Also happens by itself every few seconds. Does nothing where the cache cannot be written.
   void save();
 
+  /// Whether a stored record still tells of a file that exists.
+  static bool is_alive(const Path& record);
+
  private:
   using Clock = std::chrono::system_clock;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "store/lease.h"
 #include "store/record.h"
 
 namespace feedmill {
@@ -19,6 +20,12 @@ Path folder_of(const Cache& cache, Digest recipe) {
 
 }  // namespace
 
+std::optional<JournalEntries> JournalEntries::read(const Path& path) {
+  std::optional<RecordReader> record = RecordReader::open(path);
+  if (!record) return std::nullopt;
+  return JournalEntries{record->next<Entry>(), record->next<Extent>()};
+}
+
 void JournalEntries::add(Digest key, std::span<const Extent> added) {
   entries.push_back({key, extents.size(), added.size()});
   extents.insert(extents.end(), added.begin(), added.end());
@@ -30,11 +37,10 @@ Journal::Journal(const Cache& cache, Digest recipe) {
   BlobCheck blobs(cache);
   for (const std::string& name : file_system().list(folder)) {
     if (name.ends_with(StagedFile::kSuffix)) continue;
-    std::optional<RecordReader> record = RecordReader::open(folder / name);
-    if (!record) continue;
-    const JournalEntries page{record->next<JournalEntries::Entry>(), record->next<Extent>()};
-    for (const JournalEntries::Entry& entry : page.entries) {
-      if (blobs.holds(page.extents_of(entry))) known_.add(entry.key, page.extents_of(entry));
+    const std::optional<JournalEntries> page = JournalEntries::read(folder / name);
+    if (!page) continue;
+    for (const JournalEntries::Entry& entry : page->entries) {
+      if (blobs.holds(page->extents_of(entry))) known_.add(entry.key, page->extents_of(entry));
     }
   }
   std::ranges::sort(known_.entries, {}, &JournalEntries::Entry::key);
@@ -48,7 +54,7 @@ std::optional<std::span<const Extent>> Journal::find(Digest key) const {
 
 Extent JournalWriter::store(Digest key, std::span<const std::string_view> parts, int64_t count) {
   if (!blob_) {
-    blob_id_ = Digest::random();
+    blob_id_ = draw_relative(recipe_);
     file_system().create_folders(cache_.blob_path(blob_id_).parent_path());
     blob_ = std::make_unique<StagedFile>(cache_.blob_path(blob_id_));
     blob_started_ = Clock::now();
@@ -78,7 +84,7 @@ void JournalWriter::seal() {
     sealed_bytes_ += blob->size();
     blob->publish();
   }
-  if (page.entries.empty()) return;
+  if (page.entries.empty() || !is_resumable_) return;
   RecordWriter()
       .add<JournalEntries::Entry>(page.entries)
       .add<Extent>(page.extents)

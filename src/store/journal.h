@@ -22,6 +22,9 @@ struct JournalEntries {
   std::vector<Entry> entries;
   std::vector<Extent> extents;
 
+  /// A page of a journal. Empty if it is missing or damaged.
+  static std::optional<JournalEntries> read(const Path& path);
+
   void add(Digest key, std::span<const Extent> added);
   std::span<const Extent> extents_of(const Entry& entry) const {
     return std::span(extents).subspan(entry.first_extent, entry.extent_count);
@@ -44,7 +47,10 @@ class Journal {
 /// Blobs are sealed often at first and then more seldom, but at least every few seconds.
 class JournalWriter {
  public:
-  JournalWriter(const Cache& cache, Digest recipe) : cache_(cache), recipe_(recipe) {}
+  /// Hold a Lease on `recipe` until the result is mapped. Unless `is_resumable`, only blobs are
+  /// written, and pruning takes those that are in no result.
+  JournalWriter(const Cache& cache, Digest recipe, bool is_resumable = true)
+      : cache_(cache), recipe_(recipe), is_resumable_(is_resumable) {}
 
   /// Stores the result of a unit, given in parts. It starts at a multiple of eight.
   Extent store(Digest key, std::span<const std::string_view> parts, int64_t count);
@@ -58,6 +64,7 @@ class JournalWriter {
 
   const Cache& cache_;
   Digest recipe_;
+  bool is_resumable_;
   std::unique_ptr<StagedFile> blob_;
   Digest blob_id_;
   Clock::time_point blob_started_;

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "base/bytes.h"
-#include "base/file_system.h"
+#include "base/staged_file.h"
 
 // The cache's small files: arrays of plain values, then a checksum. Nothing in them is precious,
 // so one that is damaged reads as absent and is made again.
@@ -27,9 +27,13 @@ class RecordWriter {
   }
 
   /// Atomically, and making the folder if need be.
-  void save(const Path& path) const;
+  void save(const Path& path) const { stage(path)->publish(); }
+  /// Returns false if the file exists.
+  bool save_if_absent(const Path& path) const { return stage(path)->publish_if_absent(); }
 
  private:
+  std::unique_ptr<StagedFile> stage(const Path& path) const;
+
   std::string bytes_;
 };
 
@@ -45,6 +49,7 @@ class RecordReader {
     bytes.copy(reinterpret_cast<char*>(values.data()), values.size() * sizeof(T));
     return values;
   }
+  std::string next_text() { return std::string(next_bytes()); }
 
  private:
   explicit RecordReader(std::string bytes) : bytes_(std::move(bytes)) {}

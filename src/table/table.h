@@ -18,9 +18,15 @@ struct Origin {
   /// The cache for what is made from the table. Empty for data built in memory, whose results stay
   /// in memory and are never reused.
   Path cache;
+  /// The fingerprint of the loaded table that it was made from, in any number of steps; zero if it
+  /// is that table. Tells which results `cleanup_cache_files` removes.
+  Digest made_from = {};
 
+  Digest source() const { return made_from == Digest() ? fingerprint : made_from; }
   /// The origin of what an operation makes of this table. `operation` holds its arguments.
-  Origin then(Key operation) const { return {operation.digest(fingerprint).finish(), cache}; }
+  Origin then(Key operation) const {
+    return {operation.digest(fingerprint).finish(), cache, source()};
+  }
 };
 
 /// Named columns of one length. Immutable and cheap to copy. A field of the schema carries its

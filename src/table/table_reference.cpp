@@ -38,6 +38,7 @@ class ReferenceWriter {
     text(std::string_view(*check(arrow::ipc::SerializeSchema(*table.schema()))));
     text(bytes_of(std::span(&table.origin().fingerprint, 1)));
     text(table.origin().cache.native());
+    text(bytes_of(std::span(&table.origin().made_from, 1)));
     for (const ColumnPtr& values : table.columns()) column(*values);
   }
 
@@ -140,7 +141,7 @@ class ReferenceReader {
     arrow::io::BufferReader schema_bytes(arrow::Buffer::FromString(std::string(text())));
     arrow::ipc::DictionaryMemo dictionaries;
     const auto schema = check(arrow::ipc::ReadSchema(&schema_bytes, &dictionaries));
-    Origin origin{load<Digest>(text().data()), text()};
+    Origin origin{load<Digest>(text().data()), text(), load<Digest>(text().data())};
     std::vector<ColumnPtr> columns;
     for (const auto& field : schema->fields()) columns.push_back(column(field->type()));
     return {schema, std::move(columns), std::move(origin)};

@@ -37,6 +37,14 @@ class HookedFileSystem final : public FileSystem {
   void rename(const Path& from, const Path& to) override { hooked().rename(from, to); }
   void remove(const Path& path) override { hooked().remove(path); }
   void sync_folder(const Path& folder) override { hooked().sync_folder(folder); }
+  bool rename_if_absent(const Path& from, const Path& to) override {
+    return hooked().rename_if_absent(from, to);
+  }
+  void remove_if_empty(const Path& folder) override { hooked().remove_if_empty(folder); }
+  void touch(const Path& path) override { real_.touch(path); }
+  std::unique_ptr<FileLock> lease(const Path& path) override { return real_.lease(path); }
+  std::unique_ptr<FileLock> try_lock(const Path& path) override { return real_.try_lock(path); }
+  bool is_leased(const Path& path) override { return real_.is_leased(path); }
 
  private:
   struct File final : WritableFile {

@@ -62,7 +62,7 @@ class DatasetBase:
         cache_dir = self._table.cache_dir
         return fingerprint.destination(
             cache_dir, keep_in_memory or cache_dir is None, load_from_cache_file
-        )
+        ).made_from(self._table)
 
     @property
     def features(self) -> Features:
