@@ -1,11 +1,51 @@
-from typing import Any
+"""The types of columns."""
 
-from feedmill import _core
+from feedmill.features.class_label import ClassLabel
+from feedmill.features.features import Features
+from feedmill.features.media import (
+    Audio,
+    BioSequence,
+    BioStructure,
+    Image,
+    Mesh,
+    Nifti,
+    Pdf,
+    Video,
+)
+from feedmill.features.nested import (
+    Array2D,
+    Array3D,
+    Array4D,
+    Array5D,
+    LargeList,
+    List,
+    Sequence,
+    Translation,
+    TranslationVariableLanguages,
+)
+from feedmill.features.values import ArrowType, Json, Value
 
-__all__ = ["Features"]
-
-
-class Features(dict[str, Any]):
-    @classmethod
-    def _of_table(cls, table: _core.Table) -> "Features":
-        raise NotImplementedError
+__all__ = [
+    "Array2D",
+    "Array3D",
+    "Array4D",
+    "Array5D",
+    "ArrowType",
+    "Audio",
+    "BioSequence",
+    "BioStructure",
+    "ClassLabel",
+    "Features",
+    "Image",
+    "Json",
+    "LargeList",
+    "List",
+    "Mesh",
+    "Nifti",
+    "Pdf",
+    "Sequence",
+    "Translation",
+    "TranslationVariableLanguages",
+    "Value",
+    "Video",
+]
