@@ -4,6 +4,7 @@ from feedmill import _libraries as _libraries  # isort: skip  # Must come before
 from feedmill import utils as utils
 from feedmill._core import __version__ as __version__
 from feedmill._dataset import Dataset as Dataset
+from feedmill._dataset.column import Column as Column
 from feedmill._prepare import prepare as prepare
 from feedmill._tokenizer import Tokenizer as Tokenizer
 from feedmill.combine import *
