@@ -46,12 +46,13 @@ class Recorder:
         self._strings = identity.strings
         self._depends_on = depends_on
         self._files = _core.FileIdentities(cache_dir or "")
-        self._ours = os.path.join(self._files.cache_contents, "")
+        self._ours = os.path.join(os.path.abspath(self._files.cache_contents), "")
         self._read: dict[str, str] = {}
         self._named: dict[str, str] | None = None
         self._written: set[str] = set()
         self._created: set[str] = set()
-        self._snapshot: str | None = None
+        self._snapshot = ""
+        self._snapshot_of: tuple[int, int] | None = None  # Both collections only grow.
 
     def __enter__(self) -> Self:
         global _hooked
@@ -68,8 +69,9 @@ class Recorder:
 
     def snapshot(self) -> str:
         """JSON for the files so far, each as it was before the function first read it."""
-        if self._snapshot is None:
-            named = self._start() if self._named is None else self._named
+        named = self._start() if self._named is None else self._named
+        if (now := (len(self._read), len(self._written) if named else 0)) != self._snapshot_of:
+            self._snapshot_of = now
             kept = {
                 path: state
                 for path, state in named.items()
@@ -100,15 +102,12 @@ class Recorder:
         real = os.path.realpath(path) if access != os.O_RDONLY or self._created else path
         if flags & os.O_TRUNC or (flags & os.O_CREAT and not os.path.exists(path)):
             self._created.add(real)  # Whatever is read from it later is the function's own.
-        if access != os.O_RDONLY and real not in self._written:
+        if access != os.O_RDONLY:
             self._written.add(real)
-            if self._named:
-                self._snapshot = None
         if access == os.O_WRONLY or real in self._created or path in self._read:
             return
         if path.endswith(os.sep) or not os.path.isdir(path):
             self._read[path] = _state(self._files, path)
-            self._snapshot = None
 
 
 def check(snapshot: str, cache_dir: StrPath | None = None) -> str | None:

@@ -170,6 +170,7 @@ _RULES: dict[str, Callable[[Any], Any]] = {
     "builtins.classmethod": lambda method: method.__func__,
     "builtins.property": lambda value: (value.fget, value.fset, value.fdel),
     "builtins.getset_descriptor": _descriptor,
+    "builtins.classmethod_descriptor": _descriptor,
     "builtins.member_descriptor": _descriptor,
     "builtins.mappingproxy": dict,
     "builtins.dict_keys": list,
@@ -194,6 +195,8 @@ _RULES: dict[str, Callable[[Any], Any]] = {
     "torch.Module": vars,
     "tokenizers.Tokenizer": _bare_tokenizer,
     "transformers.PreTrainedTokenizerBase": _transformers_tokenizer,
+    # It keeps a hash of itself that differs between processes.
+    "transformers.GenerationConfig": lambda config: vars(config) | {"_original_object_hash": 0},
     "datasets.Dataset": lambda dataset: Definition((dataset._fingerprint, dataset.format)),
     "feedmill.Table": lambda table: table.fingerprint,
     "feedmill.Tokenizer": lambda tokenizer: getattr(tokenizer, "_native", tokenizer).fingerprint,

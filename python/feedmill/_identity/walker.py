@@ -193,9 +193,8 @@ class Walker:
         first_string = len(self._settings)
         # Other code may read these, but not of the function that is mapped: see _part().
         self._out.append([function.__name__, function.__doc__])
-        release = packages.release_of_file(namespace.get("__file__") or "")
         uses: dict[str, set[Chain]] = {}
-        if release and namespace.get("__name__") != "__main__":  # Made by a decorator, say.
+        if release := _release_of_code(function):  # Made by a decorator, say.
             self._out.append((release, namespace["__name__"], code.co_name, code.co_firstlineno))
             reading = None
         else:
@@ -226,7 +225,7 @@ class Walker:
                 self._member("global __file__", values.Definition(namespace.get(name)))
             elif name in namespace:
                 self._variable(f"global {name}", namespace[name], chains)
-        if "globals" in reading.globals:
+        if "globals" in reading.globals or {"modules", "__name__"} <= reading.names:
             self._namespace(namespace)
         elif "eval" in reading.globals or "exec" in reading.globals:
             words = re.findall(r"\w+", " ".join(self._settings[first:]))
@@ -273,6 +272,8 @@ class Walker:
         self._out.append(("class", kind.__name__))
         if values.is_extension(kind.__module__):
             self._value(values.binary_of(kind.__module__))
+            return
+        if _is_native_class(kind):  # One that does not say which package it is from.
             return
         self._value((type(kind), kind.__bases__))
         for name, value in list(vars(kind).items()):
@@ -322,11 +323,16 @@ def _installed(value: Any) -> tuple[str, ...] | None:
     for step in name.split("."):
         found = getattr(found, step, None)
     if getattr(found, "__func__", found) is value or _is_native_class(value):
-        is_patch = kind is FunctionType and not packages.release_of_module(
-            value.__globals__.get("__name__")
-        )
+        is_patch = kind is FunctionType and not _release_of_code(value)
         return None if is_patch else ("installed", str(module), name, release)
     return None
+
+
+def _release_of_code(function: FunctionType) -> str | None:
+    """None also for text that an installed package has evaluated, which may be the user's."""
+    module, file = function.__globals__.get("__name__"), function.__code__.co_filename
+    is_from_text = file.startswith("<") and not file.startswith("<frozen ")
+    return None if is_from_text else packages.release_of_module(module)
 
 
 def _is_native_class(value: Any) -> bool:
