@@ -189,9 +189,12 @@ std::shared_ptr<arrow::Array> gather(const TypePtr& type, Runs runs) {
     rows += run.count;
     has_nulls |= run.data->MayHaveNulls();
   }
-  const auto out = ArrayData::Make(type, rows, {nullptr}, has_nulls ? arrow::kUnknownNullCount : 0);
+  const auto out = ArrayData::Make(type, rows, {nullptr}, 0);
   if (gather_values(runs, *out)) {
-    if (has_nulls) out->buffers[0] = gather_bits(runs, rows, 0);
+    if (has_nulls) {
+      out->buffers[0] = gather_bits(runs, rows, 0);
+      out->null_count = arrow::kUnknownNullCount;
+    }
     return arrow::MakeArray(out);
   }
   arrow::ArrayVector parts;
