@@ -146,6 +146,11 @@ class ListReader final : public ArrayReader {
     return item_->read_together({&items, 1});
   }
 
+  nb::object read_together(Runs runs) const override {
+    nb::object stacked = stack(runs, {count_of(runs)});
+    return stacked.is_valid() ? stacked : library_.arrays.attr("join")(list_of(*this, runs));
+  }
+
   nb::object stack(Runs runs, const Shape& shape) const override {
     std::vector<Run> all;
     int64_t length = -1;
@@ -332,8 +337,7 @@ ArrayReaderPtr tick_reader(const Library& library, const arrow::DataType& type) 
 ArrayReaderPtr make_reader(const Library& library, const FieldPtr& field) {
   const arrow::DataType& type = *field->type();
   const std::string kind = feature_kind(*field);
-  if (kind == "Json" || type.id() == Type::DICTIONARY || type.id() == Type::EXTENSION ||
-      type.id() == Type::RUN_END_ENCODED) {
+  if (kind == "Json" || unwrap(type) != nullptr) {
     return std::make_unique<ConvertingReader>(library, field, "convert", "convert");
   }
   const auto numbers = [&]<class T>(T /*zero*/, const char* dtype) {
@@ -387,9 +391,7 @@ ArrayReaderPtr make_reader(const Library& library, const FieldPtr& field) {
 ValueReaderPtr make_array_reader(const FieldPtr& field, nb::handle arrays) {
   const Library library(arrays);
   const Type::type id = field->type()->id();
-  const bool is_text = arrow::is_base_binary_like(id) || arrow::is_binary_view_like(id) ||
-                       id == Type::FIXED_SIZE_BINARY;
-  if (!is_text || feature_kind(*field) == "Json") return make_reader(library, field);
+  if (!(is_text(id) || is_bytes(id)) || feature_kind(*field) == "Json") return make_reader(library, field);
   if (library.is_torch) return ValueReader::make(field);
   return std::make_unique<ConvertingReader>(library, field, "text", "texts");
 }

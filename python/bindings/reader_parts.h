@@ -3,20 +3,13 @@
 #include <string_view>
 #include <utility>
 
+#include "python_values.h"
 #include "table/layout.h"
 #include "value_reader.h"
 
 // What the kinds of ValueReader are made of.
 
 namespace feedmill::python {
-
-/// Takes the result of a CPython call, or throws its error.
-inline nb::object checked(PyObject* result) {
-  if (result == nullptr) [[unlikely]] {
-    nb::raise_python_error();
-  }
-  return nb::steal(result);
-}
 
 /// A list whose items must all be set, through items_of(), before Python sees it.
 inline nb::list unfilled_list(int64_t size) {

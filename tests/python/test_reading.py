@@ -100,6 +100,7 @@ def test_every_type_gives_what_pyarrow_gives(array):
     assert repr(ds[:]["x"]) == repr(expected)
     assert list(ds) == [ds[row] for row in range(len(ds))] == [{"x": x} for x in expected]
     assert ds[::-3]["x"] == expected[::-3]
+    assert ds.with_format("arrow")[::-1]["x"].to_pylist() == expected[::-1]
 
 
 def test_values_that_python_cannot_hold_are_errors():
@@ -143,7 +144,6 @@ KEYS = [
     torch.tensor([2]),
     torch.tensor([5, -5]),
     pd.Series([7, 1]),
-    pa.array([4, 2]),
 ]
 
 
@@ -155,9 +155,10 @@ def test_keys(pair, key):
     assert ours["ids"][key] == theirs["ids"][key]
 
 
-def test_numbers_in_arrays_with_no_axes_name_a_row(pair):
+def test_keys_that_datasets_refuses(pair):
     ours, theirs = pair
     assert ours[torch.tensor(4)] == ours[np.array(4)] == ours[pa.scalar(4)] == theirs[4]
+    assert ours[pa.array([4, 2])] == ours[pl.Series([4, 2])] == ours[iter([4, 2])] == theirs[4, 2]
 
 
 @pytest.mark.parametrize(

@@ -25,18 +25,20 @@ class Arrays:
         if isinstance(value, dict):
             return {key: self.convert(item) for key, item in value.items()}
         if isinstance(value, list):
-            items = [self.convert(item) for item in value]
-            layouts = {(item.shape, item.dtype) if _is_array(item) else None for item in items}
-            return (
-                self._stack(items)
-                if layouts and layouts != {None} and len(layouts) == 1
-                else self._collect(items)
-            )
+            return self.join([self.convert(item) for item in value])
         if isinstance(value, float) or (isinstance(value, int) and -(2**63) <= value < 2**63):
             narrow = isinstance(value, float) and not self.has_dtype
             array = np.array(value, self._float if narrow else None)
             return array if self.finish is None else self.finish(array)
         return value
+
+    def join(self, items: list[Any]) -> Any:
+        """One array if the items are arrays of one shape and dtype, else a collection of them."""
+        alike = all(
+            hasattr(item, "dtype") and item.shape == items[0].shape and item.dtype == items[0].dtype
+            for item in items
+        )
+        return self._stack(items) if items and alike else self._collect(items)
 
     @staticmethod
     def text(value: str | bytes | None) -> Any:
@@ -75,10 +77,6 @@ class Tensors(Arrays):
 
     def _collect(self, items: list[Any]) -> Any:
         return items
-
-
-def _is_array(value: Any) -> bool:
-    return hasattr(value, "dtype")
 
 
 def _is_fixed_width(text: str | bytes | None) -> bool:
