@@ -26,7 +26,8 @@ class Dataset {
   std::shared_ptr<arrow::RecordBatch> take(std::span<const int64_t> rows) const;
 
   /// Writes a folder that `datasets.load_from_disk` opens, replacing a dataset saved there before.
-  /// A save that is cut short never leaves a folder that opens with rows missing.
+  /// The old one, which may be this one, stays until the new one is written. A save that is cut
+  /// short never leaves a folder that opens with rows missing.
   void save_to_disk(const std::filesystem::path& folder) const;
 
   /// The columns, for the library's own use.
@@ -35,5 +36,9 @@ class Dataset {
  private:
   std::shared_ptr<const Table> table_;
 };
+
+/// Maps a folder that save_to_disk() or `datasets` wrote. Saving over it with feedmill is safe, but
+/// nothing else may write to its files while the dataset lives.
+Dataset load_from_disk(const std::filesystem::path& folder);
 
 }  // namespace feedmill

@@ -1,6 +1,7 @@
 #include "feedmill/dataset.h"
 
 #include "io/saved_dataset.h"
+#include "store/cache.h"
 #include "table/table.h"
 
 namespace feedmill {
@@ -18,6 +19,13 @@ std::shared_ptr<arrow::RecordBatch> Dataset::take(std::span<const int64_t> rows)
       .slice(0, std::ssize(rows));
 }
 
-void Dataset::save_to_disk(const Path& folder) const { save_table(*table_, folder); }
+void Dataset::save_to_disk(const Path& folder) const {
+  save_dataset({*table_, count_shards(*table_)}, folder);
+}
+
+Dataset load_from_disk(const Path& folder) {
+  return Dataset(
+      std::make_shared<Table>(open_saved_dataset(folder, {.cache = Cache({}).folder()}).table));
+}
 
 }  // namespace feedmill

@@ -15,6 +15,9 @@ namespace {
 constexpr std::array kNotData = {"README.md",          "LICENSE",  "dataset_info.json",
                                  "dataset_infos.json", "_SUCCESS", "_metadata",
                                  "_common_metadata",   "__MACOSX"};
+// Those that `datasets` also leaves out of what a glob matches.
+constexpr std::array kNotMatched = {"README.md",          "config.json",       "dataset_info.json",
+                                    "dataset_infos.json", "dataset_dict.json", "dummy_data.zip"};
 constexpr std::array kCompressed = {".gz", ".gzip", ".zst", ".zstd", ".bz2"};
 constexpr std::array kJson = {".jsonl", ".json", ".ndjson"};
 constexpr std::array kParquet = {".parquet", ".pq"};
@@ -36,7 +39,9 @@ std::string lower_case_extension(const Path& path) {
 
 class Search {
  public:
-  explicit Search(std::optional<FileStatus> excluded) : excluded_(excluded) {}
+  enum class Rules : uint8_t { kPrepare, kDatasets };
+
+  Search(std::optional<FileStatus> excluded, Rules rules) : excluded_(excluded), rules_(rules) {}
 
   std::vector<DataFile> run(const std::string& pattern) && {
     if (const auto status = file_system().status(pattern)) {
@@ -48,7 +53,9 @@ class Search {
     } else if (is_glob(pattern)) {
       const Path path(pattern);
       match({}, path.begin(), path.end());
-      if (found_.empty()) fail(ErrorKind::kNotFound, "no file matches {}", pattern);
+      if (found_.empty() && rules_ == Rules::kPrepare) {
+        fail(ErrorKind::kNotFound, "no file matches {}", pattern);
+      }
     } else {
       fail(ErrorKind::kNotFound, "{}: no such file or folder", pattern);
     }
@@ -63,6 +70,14 @@ class Search {
     return text.find_first_of("*?[") != std::string_view::npos;
   }
 
+  // Whether a name counts only where a pattern spells it out.
+  bool is_passed_over(const Path& folder, const std::string& name) const {
+    if (rules_ == Rules::kPrepare) return false;
+    if (!name.starts_with("__")) return is_among(name, kNotMatched);
+    const auto status = file_system().status(folder / name);
+    return status && status->kind == FileKind::kFolder;
+  }
+
   // Calls `visit` for each name in `folder`, if that is a folder which we are not inside already.
   template <class Visit>
   void for_each_name(const Path& folder, const Visit& visit) {
@@ -72,7 +87,9 @@ class Search {
     const std::pair id(status->device, status->inode);
     if (excluded_ && id == std::pair(excluded_->device, excluded_->inode)) return;
     if (!inside_.insert(id).second) return;
-    for (const std::string& name : file_system().list(path)) visit(name);
+    for (const std::string& name : file_system().list(path)) {
+      if (!is_passed_over(path, name)) visit(name);
+    }
     inside_.erase(id);
   }
 
@@ -89,7 +106,10 @@ class Search {
   }
 
   void match(const Path& base, Path::iterator part, Path::iterator end) {
-    if (part == end || (*part == "**" && std::next(part) == end)) {
+    if (part == end && rules_ == Rules::kDatasets) {
+      const auto status = file_system().status(base);
+      if (!status || status->kind == FileKind::kRegular) add(base);
+    } else if (part == end || (*part == "**" && std::next(part) == end)) {
       add(base.empty() ? "." : base);
     } else if (*part == "**") {
       match(base, std::next(part), end);
@@ -108,6 +128,7 @@ class Search {
   }
 
   std::optional<FileStatus> excluded_;
+  Rules rules_;
   std::set<std::pair<uint64_t, uint64_t>> inside_;
   std::vector<DataFile> found_;
 };
@@ -126,9 +147,14 @@ std::vector<DataFile> find_data_files(const std::vector<std::string>& patterns,
   const std::optional<FileStatus> excluded = file_system().status(excluded_folder);
   std::vector<DataFile> files;
   for (const std::string& pattern : patterns) {
-    std::ranges::move(Search(excluded).run(pattern), std::back_inserter(files));
+    std::ranges::move(Search(excluded, Search::Rules::kPrepare).run(pattern),
+                      std::back_inserter(files));
   }
   return files;
+}
+
+std::vector<DataFile> match_data_files(const std::string& pattern, const Path& excluded_folder) {
+  return Search(file_system().status(excluded_folder), Search::Rules::kDatasets).run(pattern);
 }
 
 bool has_compressed_extension(const Path& path) {

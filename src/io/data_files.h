@@ -22,6 +22,10 @@ struct DataFile {
 std::vector<DataFile> find_data_files(const std::vector<std::string>& patterns,
                                       const Path& excluded_folder);
 
+/// As find_data_files() for one pattern, by the rules of `datasets`: a glob matches only files and
+/// may match none, and passes over folders such as `__pycache__` and files such as `config.json`.
+std::vector<DataFile> match_data_files(const std::string& pattern, const Path& excluded_folder);
+
 bool has_compressed_extension(const Path& path);
 
 /// The format that a file's extension tells, behind any of compression. An unknown extension means
