@@ -10,7 +10,7 @@ from feedmill._dataset.column import Column
 from feedmill._dataset.data import Data
 from feedmill._formats import check_format, make_formatter
 from feedmill._formats.formatter import Formatter
-from feedmill._formats.frames import ArrowFormatter
+from feedmill._formats.frames import FrameFormatter
 
 _FORMAT_STATE = ("_format_type", "_format_kwargs", "_format_columns", "_output_all_columns")
 _DEFAULT_BATCH_SIZE = 1000
@@ -51,7 +51,7 @@ class Reading(DatasetBase):
         """A row for an integer, a batch for a slice or several integers, a column for a name."""
         if not isinstance(key, str):
             return self._formatter.read(key)
-        if isinstance(self._formatter, ArrowFormatter):
+        if isinstance(self._formatter, FrameFormatter):
             return self._formatter.whole_column(key)
         return Column(self, key)
 

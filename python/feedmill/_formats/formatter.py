@@ -34,6 +34,13 @@ class Formatter:
     def iterate_column(self, name: str) -> Iterator[Any]:
         return (row[name] for row in self)
 
+    def _iterate(self, read: Callable[[slice], list[Any]]) -> Iterator[Any]:
+        """Reads a few rows ahead, so that no Python code runs between them."""
+        size = self._table.num_rows
+        step = max(1, min(_ROWS_AHEAD, _BYTES_AHEAD * size // max(1, self._table.byte_size)))
+        slices = map(slice, range(0, size, step), range(step, size + step, step))
+        return chain.from_iterable(map(read, slices))
+
 
 class DictFormatter(Formatter):
     """The python format, or with `arrays` the numpy or the torch format."""
@@ -66,13 +73,6 @@ class DictFormatter(Formatter):
             arrays = self._arrays if position in self._columns else None
             self._column_readers[name] = _core.RowReader(self._table, [position], [], arrays)
         return self._column_readers[name]
-
-    def _iterate(self, read: Callable[[slice], list[Any]]) -> Iterator[Any]:
-        """Reads a few rows ahead, so that no Python code runs between them."""
-        size = self._table.num_rows
-        step = max(1, min(_ROWS_AHEAD, _BYTES_AHEAD * size // max(1, self._table.byte_size)))
-        slices = map(slice, range(0, size, step), range(step, size + step, step))
-        return chain.from_iterable(map(read, slices))
 
 
 class TransformFormatter(Formatter):

@@ -1,5 +1,6 @@
 """Reading a table as a table of pyarrow, Polars or pandas."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from feedmill import _core
@@ -8,7 +9,9 @@ from feedmill._formats.formatter import Formatter, split_batch
 _EXACT_IN_FLOAT = 2**53
 
 
-class ArrowFormatter(Formatter):
+class FrameFormatter(Formatter):
+    """Gives a table for a row and for a batch."""
+
     def __init__(self, table: _core.Table, columns: list[int], others: list[int]) -> None:
         super().__init__(table, columns, others)
         self._shown = table.select_columns(columns)
@@ -40,14 +43,23 @@ class ArrowFormatter(Formatter):
         return table
 
 
-class PolarsFormatter(ArrowFormatter):
+class ArrowFormatter(FrameFormatter):
+    def __iter__(self) -> Iterator[Any]:
+        return self._iterate(self._split)
+
+    def _split(self, rows: slice) -> list[Any]:
+        table = self.read(rows)
+        return [table.slice(row, 1) for row in range(len(table))]
+
+
+class PolarsFormatter(FrameFormatter):
     def _convert(self, table: Any, rows: _core.RowKey) -> Any:
         import polars as pl
 
         return pl.from_arrow(table)
 
 
-class PandasFormatter(ArrowFormatter):
+class PandasFormatter(FrameFormatter):
     def _convert(self, table: Any, rows: _core.RowKey) -> Any:
         import pandas as pd
 
