@@ -137,8 +137,9 @@ class ConvertingReader final : public ObjectReader {
 
 class ListReader final : public ArrayReader {
  public:
-  ListReader(const Library& library, ArrayReaderPtr item)
-      : ArrayReader(library), item_(std::move(item)) {}
+  /// `length` is that which the feature gives every list, else -1.
+  ListReader(const Library& library, ArrayReaderPtr item, int64_t length)
+      : ArrayReader(library), item_(std::move(item)), length_(length) {}
 
   nb::object read(const ArrayData& data, int64_t index) const override {
     if (is_null_at(data, index)) return nb::none();
@@ -168,6 +169,7 @@ class ListReader final : public ArrayReader {
         }
       }
     }
+    if (length < 0) length = length_;  // There are no lists to measure.
     if (length < 0) return {};
     Shape deeper = shape;
     deeper.push_back(length);
@@ -176,6 +178,7 @@ class ListReader final : public ArrayReader {
 
  private:
   ArrayReaderPtr item_;
+  int64_t length_;
 };
 
 template <class T, class Test>
@@ -334,7 +337,8 @@ ArrayReaderPtr tick_reader(const Library& library, const arrow::DataType& type) 
   }
 }
 
-ArrayReaderPtr make_reader(const Library& library, const FieldPtr& field) {
+/// `axes` are what is left of the shape of an ArrayND feature that the field is part of.
+ArrayReaderPtr make_reader(const Library& library, const FieldPtr& field, Shape axes = {}) {
   const arrow::DataType& type = *field->type();
   const std::string kind = feature_kind(*field);
   if (kind == "Json" || unwrap(type) != nullptr) {
@@ -372,8 +376,12 @@ ArrayReaderPtr make_reader(const Library& library, const FieldPtr& field) {
     case Type::LARGE_LIST:
     case Type::FIXED_SIZE_LIST:
     case Type::LIST_VIEW:
-    case Type::LARGE_LIST_VIEW:
-      return std::make_unique<ListReader>(library, make_reader(library, type.field(0)));
+    case Type::LARGE_LIST_VIEW: {
+      if (is_array(kind)) axes = array_shape(*field);
+      if (axes.empty()) axes = {-1};
+      auto item = make_reader(library, type.field(0), {axes.begin() + 1, axes.end()});
+      return std::make_unique<ListReader>(library, std::move(item), axes.front());
+    }
     case Type::STRUCT: {
       if (is_media(kind)) break;
       std::vector<ValueReaderPtr> fields;
@@ -391,7 +399,8 @@ ArrayReaderPtr make_reader(const Library& library, const FieldPtr& field) {
 ValueReaderPtr make_array_reader(const FieldPtr& field, nb::handle arrays) {
   const Library library(arrays);
   const Type::type id = field->type()->id();
-  if (!(is_text(id) || is_bytes(id)) || feature_kind(*field) == "Json") return make_reader(library, field);
+  if (!(is_text(id) || is_bytes(id)) || feature_kind(*field) == "Json")
+    return make_reader(library, field);
   if (library.is_torch) return ValueReader::make(field);
   return std::make_unique<ConvertingReader>(library, field, "text", "texts");
 }

@@ -64,7 +64,8 @@ def test_arrays_are_those_of_datasets(format, name):
     for key in KEYS:
         assert outline(ours[key]) == outline(theirs[key]), key
         assert outline(ours[name][key]) == outline(theirs[name][key]), key
-    assert outline(list(ours)) == outline(ours.__getitems__(range(3))) == outline(list(theirs))
+    assert outline(list(ours)) == outline(list(theirs))
+    assert outline(ours.__getitems__([2, 1])) == outline(theirs.__getitems__([2, 1]))
     assert outline(list(ours[name])) == outline(list(theirs[name]))
 
 
@@ -134,7 +135,17 @@ def test_array_and_json_features(format):
     )
     for key in (0, 1, slice(None)):
         assert outline(ours.with_format(format)[key]) == outline(theirs.with_format(format)[key])
+    assert ours.data.schema.types == theirs.data.schema.types
+    assert ours.to_polars()["grid"].to_list() == columns["grid"]
     assert ours.to_pandas()["grid"][1].tolist() == theirs.to_pandas()["grid"][1].tolist()
+
+
+@pytest.mark.parametrize("format", ["numpy", "torch"])
+def test_an_empty_array_keeps_its_other_axes(format):
+    features = feedmill.Features(boxes=feedmill.Array2D((None, 4), "float32"))
+    ds = feedmill.Dataset.from_dict({"boxes": [[], [[1, 2, 3, 4]], None]}, features)
+    empty, one, null = ds.with_format(format)["boxes"]
+    assert (empty.shape, one.shape, null) == ((0, 4), (1, 4), None)
 
 
 def test_format_options():

@@ -89,7 +89,10 @@ ROWS = {
 @pytest.fixture(scope="module", params=["stored", "shuffled"])
 def pair(request):
     both = [library.Dataset.from_dict(ROWS) for library in (feedmill, datasets)]
-    return both if request.param == "stored" else [ds.shuffle(seed=1) for ds in both]
+    if request.param == "stored":
+        return both
+    # A view of datasets takes fewer kinds of key.
+    return both[0].shuffle(seed=1), both[1].shuffle(seed=1).flatten_indices()
 
 
 @pytest.mark.parametrize("array", ARRAYS, ids=lambda array: str(array.type))
@@ -123,6 +126,19 @@ def test_json_is_parsed_at_any_depth():
 def test_json_that_is_not_to_be_decoded_stays_text():
     features = feedmill.Features(x=feedmill.Json(decode=False))
     assert json.loads(feedmill.Dataset.from_dict({"x": [[1]]}, features)[0]["x"]) == [1]
+
+
+def test_media_are_not_decoded():
+    stored = {"bytes": b"\x89PNG", "path": "a.png"}
+
+    def images(decode):
+        features = datasets.Features(image=datasets.Image(decode=decode))
+        return feedmill.Dataset(pa.Table.from_pylist([{"image": stored}], features.arrow_schema))
+
+    assert images(False)[0] == images(True).data.to_pylist()[0] == {"image": stored}
+    for format in (None, "numpy"):
+        with pytest.raises(NotImplementedError, match="'image'"):
+            images(True).with_format(format)[0]
 
 
 KEYS = [

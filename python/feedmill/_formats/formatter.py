@@ -55,7 +55,11 @@ class DictFormatter(Formatter):
         self.read = self._reader.read
 
     def rows(self, keys: Any) -> list[Any]:
-        return self._reader.rows(keys)
+        if self._arrays is None:
+            return self._reader.rows(keys)
+        # Rows cut from one batch have one dtype, also where some are null, and so can be collated.
+        batch: Any = self._reader.batch(keys)
+        return split_batch({name: list(values) for name, values in batch.items()})
 
     def __iter__(self) -> Iterator[Any]:
         return self._iterate(self._reader.rows)
