@@ -60,11 +60,22 @@ class ReferenceWriter {
     return is_new;
   }
 
+  // A mapping outlives its file, as when a dataset is saved over its own source.
+  bool is_in_place(const MappedBuffer& file) {
+    const auto [entry, is_new] = in_place_.try_emplace(&file, true);
+    if (is_new && goal_ == Goal::kWholeReference) {
+      const std::optional<FileStatus> now = file_system().status(file.path());
+      entry->second = now && now->modified_ns == file.status().modified_ns &&
+                      now->inode == file.status().inode;
+    }
+    return entry->second;
+  }
+
   void buffer(const BufferPtr& data) {
     const MappedBuffer* file = data ? MappedBuffer::behind(*data) : nullptr;
     if (!data) {
       number(kAbsent);
-    } else if (file == nullptr) {
+    } else if (file == nullptr || !is_in_place(*file)) {
       number(kInline);
       if (introduce(data.get())) text(std::string_view(*data));
     } else {
@@ -130,6 +141,7 @@ class ReferenceWriter {
 
   Goal goal_;
   std::map<const void*, int64_t> numbers_;
+  std::map<const MappedBuffer*, bool> in_place_;
 };
 
 class ReferenceReader {
