@@ -4,10 +4,13 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
+#include "api/end_of_text.h"
 #include "bindings.h"
+#include "exec/token_tables.h"
 #include "table/table.h"
 
 namespace feedmill::python {
@@ -47,6 +50,15 @@ void bind_prepare(nb::module_& module) {
         return std::pair(prepared.blocks.table(), std::move(prepared.report));
       },
       nb::call_guard<LongCall>());
+  module.def(
+      "tokenize",
+      [](const Table& table, std::string_view column, const Tokenizer& tokenizer, const Eos& eos,
+         const Destination& destination) {
+        return tokenize_column(table, column, tokenizer.pipeline(), choose_eos(eos, tokenizer),
+                               destination);
+      },
+      nb::call_guard<LongCall>());
+  module.def("pack", pack_column, nb::call_guard<LongCall>());
 }
 
 }  // namespace feedmill::python

@@ -33,6 +33,14 @@ void bind_table(nb::module_& module) {
              return Table(table.schema(), table.columns(),
                           table.origin().then(Key("name").text(name)));
            })
+      .def("without_nulls",
+           [](const Table& table) {
+             arrow::FieldVector fields;
+             for (const auto& field : table.schema()->fields())
+               fields.push_back(field->WithNullable(false));
+             return Table(arrow::schema(fields), table.columns(),
+                          table.origin().then(Key("not nullable")));
+           })
       .def("__getstate__",
            [](const Table& table) {
              const std::string reference = write_reference(table);

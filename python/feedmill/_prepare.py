@@ -1,6 +1,5 @@
 import codecs
 import enum
-import operator
 import os
 import re
 from collections.abc import Iterable
@@ -8,7 +7,7 @@ from typing import Literal, TypeVar
 
 from feedmill import _core, _progress
 from feedmill._dataset import Dataset
-from feedmill._tokenizer import Tokenizer
+from feedmill._tokenizer import Tokenizer, as_int64, native_eos, native_tokenizer
 
 StrPath = str | os.PathLike[str]
 Choice = TypeVar("Choice", bound=enum.Enum)
@@ -53,10 +52,6 @@ def prepare(
     Returns:
         A dataset with the column `input_ids`. Its `report` has the counts of the summary.
     """
-    if isinstance(tokenizer, str | os.PathLike):
-        tokenizer = Tokenizer.from_pretrained(tokenizer)
-    if not isinstance(tokenizer, Tokenizer):
-        raise TypeError(f"expected a feedmill.Tokenizer or its name, not {type(tokenizer)}")
     patterns = [files] if isinstance(files, str | os.PathLike) else files
     documents = _core.DocumentOptions(
         format=None if format is None else _choose(_core.FileFormat, "format", format),
@@ -66,13 +61,13 @@ def prepare(
         encoding=_iconv_name(encoding),
     )
     options = _core.PrepareOptions(
-        documents, _native_eos(eos), bool(drop_last), os.path.expanduser(cache_dir or "")
+        documents, native_eos(eos), bool(drop_last), os.path.expanduser(cache_dir or "")
     )
     with _progress.hidden(quiet):
         table, report = _core.prepare(
             [os.path.expanduser(pattern) for pattern in patterns],
-            tokenizer._native,
-            _int64("block_size", block_size),
+            native_tokenizer(tokenizer),
+            as_int64("block_size", block_size),
             options,
         )
         blocks = Dataset._of(table)
@@ -102,20 +97,6 @@ def _choose(choices: type[Choice], option: str, name: str) -> Choice:
     if name not in choices.__members__:
         raise ValueError(f"{option} must be one of {list(choices.__members__)}, not {name!r}")
     return choices[name]
-
-
-def _int64(option: str, value: int) -> int:
-    if operator.index(value).bit_length() > 63:
-        raise ValueError(f"{option} is too large: {value}")
-    return operator.index(value)
-
-
-def _native_eos(eos: int | str | bool | None) -> _core.TokenizersEos | _core.NoEos | int | str:
-    if eos is True:
-        return _core.TokenizersEos()
-    if eos is False or eos is None:
-        return _core.NoEos()
-    return eos if isinstance(eos, str) else _int64("eos", eos)
 
 
 def _iconv_name(encoding: str) -> str:

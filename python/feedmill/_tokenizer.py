@@ -1,3 +1,4 @@
+import operator
 import os
 from typing import Self
 
@@ -53,3 +54,25 @@ class Tokenizer:
     def __len__(self) -> int:
         """One more than the largest id, added tokens included."""
         return self._native.vocab_size
+
+
+def native_tokenizer(tokenizer: Tokenizer | str | os.PathLike[str]) -> _core.Tokenizer:
+    if isinstance(tokenizer, str | os.PathLike):
+        tokenizer = Tokenizer.from_pretrained(tokenizer)
+    if not isinstance(tokenizer, Tokenizer):
+        raise TypeError(f"expected a feedmill.Tokenizer or its name, not {type(tokenizer)}")
+    return tokenizer._native
+
+
+def as_int64(option: str, value: int) -> int:
+    if operator.index(value).bit_length() > 63:
+        raise ValueError(f"{option} is too large: {value}")
+    return operator.index(value)
+
+
+def native_eos(eos: int | str | bool | None) -> _core.TokenizersEos | _core.NoEos | int | str:
+    if eos is True:
+        return _core.TokenizersEos()
+    if eos is False or eos is None:
+        return _core.NoEos()
+    return eos if isinstance(eos, str) else as_int64("eos", eos)

@@ -2,36 +2,16 @@
 
 #include <arrow/type.h>
 
-#include <limits>
-
+#include "api/end_of_text.h"
 #include "base/fail.h"
 #include "base/key.h"
+#include "exec/token_tables.h"
 #include "exec/tokenize_files.h"
 #include "table/table.h"
 #include "table/token_column.h"
 
 namespace feedmill {
 namespace {
-
-constexpr int64_t kMaxBlockSize = std::numeric_limits<int32_t>::max();
-
-std::optional<TokenId> choose_eos(const Eos& eos, const Tokenizer& tokenizer) {
-  if (std::holds_alternative<NoEos>(eos)) return std::nullopt;
-  if (const auto* token = std::get_if<std::string>(&eos)) {
-    if (const auto id = tokenizer.token_to_id(*token)) return *id;
-    fail(ErrorKind::kInvalidArgument, "the end-of-text token '{}' is not in the vocabulary",
-         *token);
-  }
-  if (const auto* id = std::get_if<int64_t>(&eos)) {
-    if (*id >= 0 && *id < tokenizer.vocab_size()) return *id;
-    fail(ErrorKind::kInvalidArgument, "the end-of-text id {} is not in the vocabulary of {} tokens",
-         *id, tokenizer.vocab_size());
-  }
-  if (const auto id = tokenizer.eos_id()) return *id;
-  fail(ErrorKind::kInvalidArgument,
-       "cannot tell which token ends a text for this tokenizer; name it with eos= (--eos), or do "
-       "without one with eos=False (--no-eos)");
-}
 
 std::string describe(const std::vector<std::string>& files) {
   return files.size() == 1 ? files[0] : fmt::format("{} and {} more", files[0], files.size() - 1);
@@ -41,10 +21,7 @@ std::string describe(const std::vector<std::string>& files) {
 
 Prepared prepare(const std::vector<std::string>& files, const Tokenizer& tokenizer,
                  int64_t block_size, const PrepareOptions& options) {
-  if (block_size < 1 || block_size > kMaxBlockSize) {
-    fail(ErrorKind::kInvalidArgument, "the block size must be from 1 to {}, not {}", kMaxBlockSize,
-         block_size);
-  }
+  check_block_size(block_size);
   const std::optional<TokenId> eos = choose_eos(options.eos, tokenizer);
   const Cache cache(options.cache_dir);
   const TokenizedFiles tokenized =

@@ -18,9 +18,16 @@ namespace {
 
 using Mode = Destination::Mode;
 
-// Lists what an IPC writer writes, copying only the small parts.
+// A batch's stream as a list of parts, of which only the small ones are copied.
 class PartList final : public arrow::io::OutputStream {
  public:
+  explicit PartList(const arrow::RecordBatch& batch) {
+    auto options = arrow::ipc::IpcWriteOptions::Defaults();
+    options.allow_64bit = true;
+    check(check(arrow::ipc::MakeStreamWriter(this, batch.schema(), options))
+              ->WriteRecordBatch(batch));
+  }
+
   arrow::Status Close() override { return {}; }
   bool closed() const override { return false; }
   arrow::Result<int64_t> Tell() const override { return size_; }
@@ -66,6 +73,22 @@ std::vector<Unit> to_units(std::span<const Extent> extents) {
 
 }  // namespace
 
+std::string write_unit(const Unit& unit) {
+  std::string bytes(bytes_of(std::span(&unit.extent, 1)));
+  if (unit.held) {
+    PartList stream(*unit.held);
+    for (const std::string_view part : stream.finish()) bytes += part;
+  } else if (unit.held_bytes) {
+    bytes += std::string_view(*unit.held_bytes);
+  }
+  return bytes;
+}
+
+Unit read_unit(std::string_view bytes) {
+  const std::string_view held = bytes.substr(sizeof(Extent));
+  return {load<Extent>(bytes.data()), nullptr, held.empty() ? nullptr : copy_to_buffer(held)};
+}
+
 Step::Step(Destination destination, Digest scope)
     : destination_(std::move(destination)), scope_(scope) {
   if (destination_.mode == Mode::kMemory) return;
@@ -96,11 +119,7 @@ Step::Writer::Writer(const Step& step) {
 
 Unit Step::Writer::put(Digest key, const std::shared_ptr<arrow::RecordBatch>& batch) {
   if (!journal_) return {{.count = batch->num_rows(), .checksum = hash_batch(*batch)}, batch};
-  PartList stream;
-  auto options = arrow::ipc::IpcWriteOptions::Defaults();
-  options.allow_64bit = true;
-  check(check(arrow::ipc::MakeStreamWriter(&stream, batch->schema(), options))
-            ->WriteRecordBatch(*batch));
+  PartList stream(*batch);
   return {journal_->store(key, stream.finish(), batch->num_rows())};
 }
 

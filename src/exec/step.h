@@ -40,6 +40,10 @@ struct Unit {
   std::shared_ptr<arrow::Buffer> held_bytes = nullptr;
 };
 
+/// A unit as bytes for another process, which has the same cache.
+std::string write_unit(const Unit& unit);
+Unit read_unit(std::string_view bytes);
+
 /// One run of an operation whose result is a list of batches. Their schemas, with metadata, are
 /// stored with them and may differ. Thread-safe.
 class Step {

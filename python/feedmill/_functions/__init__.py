@@ -1,0 +1,1 @@
+"""Calling users' functions: for `map`, `filter` and `from_generator`."""
