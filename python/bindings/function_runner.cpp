@@ -178,7 +178,7 @@ std::vector<Unit> run_map(const FunctionStep& step, const FunctionCall& call,
         if (!gives_nothing && !output.updates_input) return sink.add(given, result);
         const nb::handle input = given.lazy_row && !gives_nothing
                                      ? RowSource::values_behind(given.lazy_row)
-                                     : source->placeholders();
+                                     : nb::handle(source->placeholders());
         if (removed.empty() && (gives_nothing || gives_its_row)) return sink.add(given, input);
         const nb::object merged = nb::steal(PyDict_Copy(input.ptr()));
         if (!merged) throw nb::python_error();

@@ -1,4 +1,4 @@
-"""`map`, `filter` and `from_generator` give what `datasets` gives, but for the listed differences."""
+"""`map`, `filter` and `from_generator` give what `datasets` gives, or differ on purpose."""
 
 import asyncio
 import json
