@@ -61,7 +61,7 @@ void prepare_arguments(const FunctionCall& call, RowSource& source, Invocation& 
   for (const nb::handle argument : call.more_arguments) arguments.push_back(nb::borrow(argument));
 }
 
-nb::object invoke(nb::handle function, const std::vector<nb::object>& arguments) {
+nb::object call_with(nb::handle function, const std::vector<nb::object>& arguments) {
   static_assert(sizeof(nb::object) == sizeof(PyObject*));
   PyObject* result =
       PyObject_Vectorcall(function.ptr(), reinterpret_cast<PyObject* const*>(arguments.data()),
@@ -90,14 +90,14 @@ std::vector<Unit> call_on_rows(const FunctionCall& call, RowSource& source, int6
       if (awaits) {
         nb::list coroutines;
         for (size_t index = 0; index < size; ++index)
-          coroutines.append(invoke(call.function, group[index].arguments));
+          coroutines.append(call_with(call.function, group[index].arguments));
         awaited = call.await_all(coroutines);
       }
       for (size_t index = 0; index < size; ++index) {
         const Invocation& invocation = group[index];
         naming_rows(invocation.first, invocation.count, [&] {
           absorb(invocation, awaits ? awaited[index].attr("result")()
-                                    : invoke(call.function, invocation.arguments));
+                                    : call_with(call.function, invocation.arguments));
         });
         store.advance(invocation.count, sink);
       }
