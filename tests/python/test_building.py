@@ -248,7 +248,7 @@ def test_promotions(values, feature, expected):
 )
 def test_declared_features(feature, values):
     def make(library):
-        features = library.Features({"x": eval(feature, vars(library))})
+        features = library.Features({"x": eval(feature, dict(vars(library)))})
         return library.Dataset.from_dict({"x": values}, features)
 
     assert_same(make)
