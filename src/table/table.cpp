@@ -5,6 +5,7 @@
 #include <arrow/type.h>
 #include <fmt/format.h>
 
+#include <unordered_map>
 #include <unordered_set>
 
 #include "base/fail.h"
@@ -52,6 +53,40 @@ void cut_finer(const Table& table, int64_t first, int64_t end, int64_t largest,
   cut_finer(table, middle, end, largest, starts);
 }
 
+/// Reads each buffer once, however many of the arrays are slices of it. They must all outlive it.
+class ArrayHasher {
+ public:
+  Digest hash(const arrow::ArrayData& array) {
+    Key key("array");
+    key.number(array.offset).number(array.length);
+    for (const auto& buffer : array.buffers) key.digest(buffer ? hash(*buffer) : Digest());
+    for (const auto& child : array.child_data) key.digest(hash(*child));
+    if (array.dictionary) key.digest(hash(*array.dictionary));
+    return key.finish();
+  }
+
+ private:
+  // Imported slices of one buffer start where it does, but each ends with its own last value.
+  Digest hash(const arrow::Buffer& buffer) {
+    std::string_view bytes(buffer);
+    if (bytes.size() < kBlock) return hash_bytes(bytes);
+    std::vector<Digest>& prefixes = prefixes_[bytes.data()];
+    const size_t blocks = bytes.size() / kBlock;
+    if (prefixes.empty()) prefixes.emplace_back();
+    for (size_t block = prefixes.size() - 1; block < blocks; ++block) {
+      const Digest digest = hash_bytes(bytes.substr(block * kBlock, kBlock));
+      prefixes.push_back(Key("block").digest(prefixes.back()).digest(digest).finish());
+    }
+    return Key("end")
+        .digest(prefixes[blocks])
+        .digest(hash_bytes(bytes.substr(blocks * kBlock)))
+        .finish();
+  }
+
+  static constexpr size_t kBlock = 64 * kKiB;
+  std::unordered_map<const char*, std::vector<Digest>> prefixes_;  // Of 0, 1, 2 ... blocks.
+};
+
 }  // namespace
 
 Table::Table(std::shared_ptr<arrow::Schema> schema, std::vector<ColumnPtr> columns, Origin origin)
@@ -83,7 +118,10 @@ Table Table::in_memory(const std::shared_ptr<arrow::Schema>& schema,
                        const arrow::RecordBatchVector& batches) {
   Key content("in memory");
   content.digest(hash_schema(*schema));
-  for (const auto& batch : batches) content.digest(hash_batch(*batch));
+  ArrayHasher hasher;
+  for (const auto& batch : batches) {
+    for (const auto& column : batch->column_data()) content.digest(hasher.hash(*column));
+  }
   return from_batches(schema, batches, {content.finish(), {}});
 }
 
@@ -170,15 +208,7 @@ std::vector<int64_t> Table::cut_into_units(int64_t bytes) const {
   return starts;
 }
 
-Digest hash_array(const arrow::ArrayData& array) {
-  Key key("array");
-  key.number(array.offset).number(array.length);
-  for (const auto& buffer : array.buffers)
-    key.digest(buffer ? hash_bytes(std::string_view(*buffer)) : Digest());
-  for (const auto& child : array.child_data) key.digest(hash_array(*child));
-  if (array.dictionary) key.digest(hash_array(*array.dictionary));
-  return key.finish();
-}
+Digest hash_array(const arrow::ArrayData& array) { return ArrayHasher().hash(array); }
 
 Digest hash_schema(const arrow::Schema& schema) {
   return Key("schema")
