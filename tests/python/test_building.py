@@ -383,6 +383,15 @@ def test_from_arrow():
         Dataset(table.slice(1), indices_table=indices)
 
 
+def test_slices_of_one_buffer_have_their_own_fingerprints():
+    numbers = np.arange(100_000)
+    table = pa.table({"n": numbers})
+    edited = pa.table({"n": np.where(numbers == 50_000, 0, numbers)})
+    tables = [table, table[:-1], table[1:], edited]
+    sliced = [pa.Table.from_batches(each.to_batches(30_000)) for each in tables]
+    assert len({Dataset(each)._fingerprint for each in sliced}) == len(tables)
+
+
 def test_column_past_2_gib():
     text = "x" * 2**24
     made = column([[text]] * 129 + [None, [text, "end"]])

@@ -53,8 +53,7 @@ def cast_in(library, values, feature):
         (["b", None, "0", "-1"], "ClassLabel(names=['a', 'b'])"),
         (["c"], "ClassLabel(names=['a', 'b'])"),
         ([1, None, -100], "ClassLabel(2)"),
-        ([2], "ClassLabel(2)"),
-        ([[2]], "List(ClassLabel(2))"),
+        (pa.array([2], pa.int8()), "ClassLabel(2)"),
         ([["b"], None, []], "LargeList(ClassLabel(names=['a', 'b']))"),
         ([[1, 2], None, [3, 4]], "List(Value('int8'), length=2)"),
         ([[1, 2], [3]], "List(Value('int8'), length=2)"),
@@ -98,6 +97,12 @@ def test_integers_become_floats_only_if_they_stay_the_same():
     assert list(source.cast_column("x", Value("float32"))["x"]) == [2**60, None]
     with pytest.raises(ValueError, match=r"column 'x'.*2049"):
         Dataset.from_dict({"x": [2049]}).cast_column("x", Value("float16"))
+
+
+@pytest.mark.parametrize(("value", "feature"), [(2, ClassLabel(2)), ([2], List(ClassLabel(2)))])
+def test_labels_are_checked_though_their_type_stays(value, feature):
+    with pytest.raises(ValueError, match=r"column 'x'.*2 classes"):
+        Dataset.from_dict({"x": [value]}).cast_column("x", feature)
 
 
 def test_order_format_and_names():
