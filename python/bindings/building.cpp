@@ -86,10 +86,6 @@ class TableWriter {
   int64_t rows_ = 0;
 };
 
-void check_signals() {
-  if (PyErr_CheckSignals() != 0) throw nb::python_error();
-}
-
 Table table_from_columns(const nb::dict& columns, Features features, bool narrows_by_name,
                          bool uneven_dicts_as_json) {
   TableWriter writer(features, {narrows_by_name, uneven_dicts_as_json, /*lenient=*/true});

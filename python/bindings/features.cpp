@@ -12,7 +12,8 @@
 namespace feedmill::python {
 
 void bind_features(nb::module_& module) {
-  module.def("check_dtype", [](std::string_view dtype) { parse_dtype(dtype); });
+  module.def("canonical_dtype",
+             [](std::string_view dtype) { return *dtype_name(*parse_dtype(dtype)); });
   module.def("is_json", is_json);
   module.def("features_of_table",
              [](const Table& table) { return features_json(*table.schema()); });

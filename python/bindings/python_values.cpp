@@ -99,13 +99,14 @@ BytesOf key_text(nb::handle key) {
   fail(ErrorKind::kType, "the keys of a dict must be strings, not {}", Py_TYPE(key.ptr())->tp_name);
 }
 
-void append_json_members(nb::handle dict, std::string& out, int depth) {
+void append_json_members(nb::handle dict, std::string& out, bool quotes_keys, int depth) {
   out += '{';
   for (const auto [key, item] : nb::borrow<nb::dict>(dict)) {
     const nb::object held = nb::borrow(item);
     if (out.back() != '{') out += ',';
-    append_json_string(key_text(key).view(), out);
-    append_json(held, out += ':', depth + 1);
+    const bool is_quoted = quotes_keys && PyNumber_Check(key.ptr()) != 0;
+    append_json_string(key_text(is_quoted ? nb::str(key) : nb::borrow(key)).view(), out);
+    append_json(held, out += ':', quotes_keys, depth + 1);
   }
   out += '}';
 }
@@ -176,7 +177,7 @@ nb::object numpy_entries(nb::handle array) {
   return entries;
 }
 
-void append_json(nb::handle value, std::string& out, int depth) {
+void append_json(nb::handle value, std::string& out, bool quotes_keys, int depth) {
   if (depth > kDeepestJson) fail(ErrorKind::kBadData, "a value is nested too deeply");
   switch (const PythonKind kind = kind_of(value)) {
     case PythonKind::kMissing:
@@ -193,12 +194,12 @@ void append_json(nb::handle value, std::string& out, int depth) {
     case PythonKind::kText:
       return append_json_string(BytesOf(value).view(), out);
     case PythonKind::kDict:
-      return append_json_members(value, out, depth);
+      return append_json_members(value, out, quotes_keys, depth);
     case PythonKind::kList:
       out += '[';
       for (const nb::handle item : value) {
         if (out.back() != '[') out += ',';
-        append_json(item, out, depth + 1);
+        append_json(item, out, quotes_keys, depth + 1);
       }
       out += ']';
       return;
@@ -206,7 +207,7 @@ void append_json(nb::handle value, std::string& out, int depth) {
       const nb::object simpler =
           kind == PythonKind::kNumpy ? numpy_entries(value) : simplify(value, kind);
       if (!simpler.is_valid()) refuse(value, "JSON, in which values of mixed kinds are stored,");
-      append_json(simpler, out, depth + 1);
+      append_json(simpler, out, quotes_keys, depth + 1);
   }
 }
 

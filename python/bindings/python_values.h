@@ -50,6 +50,10 @@ inline nb::object checked(PyObject* result) {
   return nb::steal(result);
 }
 
+inline void check_signals() {
+  if (PyErr_CheckSignals() != 0) throw nb::python_error();
+}
+
 /// The same value as a simpler kind: a tensor or series as a numpy array or a list, a mapping as a
 /// dict, and so on. Invalid if there is none.
 nb::object simplify(nb::handle value, PythonKind kind);
@@ -115,8 +119,8 @@ class TimeScanner {
   TypePtr zoned_type_;
 };
 
-/// Fails with kType for what JSON cannot hold.
-void append_json(nb::handle value, std::string& out, int depth = 0);
+/// Fails with kType for what JSON cannot hold. With `quotes_keys`, a number as a key is a string.
+void append_json(nb::handle value, std::string& out, bool quotes_keys, int depth = 0);
 
 /// The positions of the keys of dicts, which mostly come as the same objects in the same order.
 class KeyPositions {

@@ -104,6 +104,7 @@ class ValueBuilder {
   void append_numpy(nb::handle array);
   bool can_hold_array(int rank, TypeId type) const;
   void append_axis(const NumpyView& array, const char* start, int axis);
+  void type_like(const NumpyView& array, int axis);
   void append_numbers(TypeId type, const char* first, int64_t count, int64_t stride);
   void append_time(nb::handle value);
   void append_fixed(const TypePtr& type, std::string_view bytes, nb::handle value);

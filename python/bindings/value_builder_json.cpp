@@ -10,7 +10,7 @@ namespace feedmill::python {
 
 void ValueBuilder::append_as_json(nb::handle value) {
   scratch_.clear();
-  append_json(value, scratch_);
+  append_json(value, scratch_, /*quotes_keys=*/declared_ != nullptr);
   turn_into_json();
   append_bytes(scratch_);
 }

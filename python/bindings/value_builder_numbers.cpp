@@ -213,10 +213,18 @@ void ValueBuilder::append_axis(const NumpyView& array, const char* start, int ax
   const int64_t stride = array.buffer().strides[axis];
   if (axis + 1 == array.buffer().ndim) return append_numbers(array.type(), start, count, stride);
   become(Kind::kList);
+  if (count == 0) children_[0].type_like(array, axis + 1);
   for (int64_t index = 0; index < count; ++index) {
     children_[0].append_axis(array, start + index * stride, axis + 1);
     end_value(children_[0].size_);
   }
+}
+
+/// Takes the type of an empty array's entries, unless it has values.
+void ValueBuilder::type_like(const NumpyView& array, int axis) {
+  if (axis + 1 == array.buffer().ndim) return append_numbers(array.type(), nullptr, 0, 0);
+  become(Kind::kList);
+  children_[0].type_like(array, axis + 1);
 }
 
 void ValueBuilder::append_numbers(TypeId type, const char* first, int64_t count, int64_t stride) {

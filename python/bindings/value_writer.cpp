@@ -70,7 +70,9 @@ struct ValueWriter::State {
   }
 
   void end_chunk_if_full() {
-    if (builder.byte_size() > kChunkBytes) end_chunk();
+    if (builder.byte_size() <= kChunkBytes) return;
+    end_chunk();
+    check_signals();
   }
 
   void append(nb::handle value) {

@@ -117,12 +117,13 @@ def test_order_format_and_names():
         source.cast_column("c", Value("int8"))
 
 
-def test_only_changed_columns_are_written(write, cache):
+def test_only_changed_columns_are_written(tmp_path, cache):
     def cached_bytes():
         return sum(file.stat().st_size for file in cache.rglob("*") if file.is_file())
 
-    rows = "".join(f'{{"text": "{"x" * 1000}", "n": {n % 2}, "m": [{n}]}}\n' for n in range(2000))
-    source = feedmill.load_dataset("json", data_files=write("in.jsonl", rows), split="train")
+    rows = [{"text": "x" * 1000, "n": n % 2, "m": [n]} for n in range(2000)]
+    Dataset.from_list(rows).save_to_disk(tmp_path / "saved")
+    source = feedmill.load_from_disk(tmp_path / "saved")
     shuffled = source.shuffle(seed=0)
     before = cached_bytes()
     labelled = shuffled.cast_column("n", ClassLabel(2))

@@ -22,19 +22,17 @@ class Value(Feature):
     _defaults: ClassVar = {"dtype": REQUIRED}
 
     def __init__(self, dtype: str, id: str | None = None) -> None:
-        _core.check_dtype(dtype)
-        self.dtype = {"float": "float32", "double": "float64"}.get(dtype, dtype)
+        self.dtype = _core.canonical_dtype(dtype)
         self.id = id
 
     def encode_example(self, value: Any) -> Any:
-        if self.dtype.startswith("bool"):
+        if self.dtype == "bool":
             return bool(value)
         if self.dtype.startswith(("int", "uint")):
             return int(value)
         if self.dtype.startswith("float"):
             return float(value)
-        is_text = self.dtype.removeprefix("large_") in ("string", "utf8", "string_view")
-        return str(value) if is_text else value
+        return str(value) if self.dtype in ("string", "large_string", "string_view") else value
 
     def __repr__(self) -> str:
         return f"Value({self.dtype!r})"
