@@ -41,9 +41,9 @@ struct MapOutput {
 
 /// The caller's hooks for one run over some rows.
 struct RunHooks {
-  nb::callable advance;        ///< `(rows)`
-  nb::callable files_so_far;   ///< `() -> str`
-  nb::callable are_unchanged;  ///< `(files) -> bool`
+  nb::callable advance;      ///< `(rows)`
+  nb::callable new_files;    ///< `() -> str`: those read since it was last called
+  nb::callable resume_with;  ///< `(files) -> bool`: takes on a unit's files if they are unchanged
 };
 
 /// Each calls the function on the rows from `first` to `end`, but for those that an earlier run has

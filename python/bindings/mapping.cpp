@@ -28,6 +28,30 @@ void make_step(FunctionStep* self, const std::optional<Table>& input, const std:
                           std::move(recipe), destination);
 }
 
+// Each file's path, with what stands for its content.
+using Files = std::vector<std::pair<nb::bytes, std::string>>;
+constexpr std::string_view kFilePart = "file ";
+
+void observe(FunctionStep& step, const Files& files) {
+  std::vector<Recipe::Part> observed;
+  for (const auto& [path, state] : files) {
+    observed.push_back(
+        {std::string(kFilePart).append(path.c_str(), path.size()), hash_bytes(state), state});
+  }
+  step.observe(std::move(observed));
+}
+
+std::optional<Units> find_result(const FunctionStep& step, const nb::callable& are_unchanged) {
+  return step.find_result([&](const std::vector<Recipe::Part>& observed) {
+    Files files;
+    for (const Recipe::Part& part : observed) {
+      const std::string_view path = std::string_view(part.name).substr(kFilePart.size());
+      files.emplace_back(nb::bytes(path.data(), path.size()), part.shown);
+    }
+    return nb::cast<bool>(are_unchanged(files));
+  });
+}
+
 }  // namespace
 
 void bind_mapping(nb::module_& module) {
@@ -57,11 +81,8 @@ void bind_mapping(nb::module_& module) {
   nb::class_<FunctionStep>(module, "FunctionStep")
       .def("__init__", make_step, "input"_a.none(), "operation"_a, "options"_a, "identity"_a,
            "destination"_a)
-      .def("find_result", &FunctionStep::find_result)
-      .def("files_of",
-           [](const FunctionStep& step, const Unit& unit) {
-             return FunctionOutput::from_batch(step.step().read(unit)).files;
-           })
+      .def("find_result", find_result)
+      .def("observe", observe)
       .def("run_map", run_map)
       .def("run_filter", run_filter)
       .def("run_generator", run_generator)

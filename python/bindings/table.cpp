@@ -63,7 +63,10 @@ void bind_table(nb::module_& module) {
              return destination;
            })
       .def_ro("mode", &Destination::mode)
-      .def_ro("cache_dir", &Destination::cache);
+      // A string, since the empty path of the default would be the current folder to pathlib.
+      .def_prop_ro("cache_dir", [](const Destination& destination) {
+        return nb::steal<nb::str>(PyUnicode_DecodeFSDefault(destination.cache.c_str()));
+      });
 }
 
 }  // namespace feedmill::python

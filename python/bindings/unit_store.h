@@ -30,13 +30,7 @@ class UnitStore {
   int64_t position() const { return position_; }
 
   void skip_finished(int64_t end) {
-    while (position_ < end) {
-      const std::optional<Unit> unit = step_.step().find_unit(step_.unit_key(position_));
-      if (!unit) break;
-      const auto output = FunctionOutput::from_batch(step_.step().read(*unit));
-      if (output.end_row > end || !nb::cast<bool>(hooks_.are_unchanged(output.files))) break;
-      units_.push_back(*unit);
-      unit_start_ = position_ = output.end_row;
+    while (position_ < end && skip_one(end)) {
     }
   }
 
@@ -63,10 +57,8 @@ class UnitStore {
     FunctionOutput output = sink.take();
     output.first_row = unit_start_;
     output.end_row = position_;
-    // The files are cumulative, so a unit need not repeat those of the one before.
-    const auto files = nb::cast<std::string>(hooks_.files_so_far());
-    if (files != stored_files_) output.files = stored_files_ = files;
-    units_.push_back(writer_.put(step_.unit_key(unit_start_), output.to_batch()));
+    output.files = nb::cast<std::string>(hooks_.new_files());
+    append(writer_.put(step_.unit_key(unit_start_, files_), output.to_batch()), output.files);
     sink_is_torn = false;
     unit_start_ = position_;
     unit_started_ = Clock::now();
@@ -101,6 +93,22 @@ class UnitStore {
   static constexpr std::chrono::seconds kLongestUnit{2};
   static constexpr std::chrono::milliseconds kReportInterval{100};
 
+  bool skip_one(int64_t end) {
+    for (const Unit& unit : step_.step().find_units(step_.unit_key(position_, files_))) {
+      const auto output = FunctionOutput::from_batch(step_.step().read(unit));
+      if (output.end_row > end || !nb::cast<bool>(hooks_.resume_with(output.files))) continue;
+      append(unit, output.files);
+      unit_start_ = position_ = output.end_row;
+      return true;
+    }
+    return false;
+  }
+
+  void append(const Unit& unit, std::string_view files) {
+    units_.push_back(unit);
+    if (!files.empty()) files_ = Key("files").digest(files_).text(files).finish();
+  }
+
   void report() {
     hooks_.advance(position_ - std::exchange(reported_, position_));
     last_report_ = Clock::now();
@@ -110,7 +118,7 @@ class UnitStore {
   const RunHooks& hooks_;
   Step::Writer writer_;
   std::vector<Unit> units_;
-  std::string stored_files_;
+  Digest files_;  // Of all units so far.
   int64_t unit_start_;
   int64_t position_;
   int64_t reported_;

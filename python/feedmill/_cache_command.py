@@ -162,7 +162,7 @@ def _explain(arguments: argparse.Namespace) -> None:
         name = f"{step.operation} {step.id[:_SHORT_ID]}"
         reason = _REASONS[step.reason.name].format((step.earlier_id or "")[:_SHORT_ID])
         when = f"{_time(step.created_ns):%Y-%m-%d %H:%M:%S}"
-        print(f"{f'Its input, {name},' if index else name} ran at {when}: {reason}")
+        print(f"{f'Before it, {name}' if index else name} ran at {when}: {reason}")
         changes = step.changes
         for change in changes[:_MOST_CHANGES]:
             print(printable(_describe(change)))

@@ -53,8 +53,8 @@ FunctionStep::FunctionStep(Table input, Recipe recipe, const Destination& destin
       key_(recipe_.key()),
       step_(destination, key_) {}
 
-Digest FunctionStep::unit_key(int64_t first_row) const {
-  return Key("unit").digest(key_).number(first_row).finish();
+Digest FunctionStep::unit_key(int64_t first_row, Digest files) const {
+  return Key("unit").digest(key_).number(first_row).digest(files).finish();
 }
 
 std::vector<FunctionOutput> FunctionStep::read(std::span<const Unit> units) const {

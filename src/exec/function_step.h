@@ -15,7 +15,7 @@ struct FunctionOutput {
   int64_t end_row = 0;
   /// The columns, in order. One that `values` lacks is the input's own, left alone.
   std::vector<std::string> names;
-  /// The files that the function had read by then, as its caller records them.
+  /// The files that the function read and that no unit before names, as its caller records them.
   std::string files;
   std::shared_ptr<arrow::RecordBatch> values;
 
@@ -32,9 +32,14 @@ class FunctionStep {
 
   const Table& input() const { return input_; }
   const Step& step() const { return step_; }
-  Digest unit_key(int64_t first_row) const;
+  /// `files` stands for those of all units before, on which this one may depend too.
+  Digest unit_key(int64_t first_row, Digest files) const;
 
-  std::optional<std::vector<Unit>> find_result() const { return step_.find_result(recipe_); }
+  std::optional<std::vector<Unit>> find_result(const ObservationCheck& holds) const {
+    return step_.find_result(recipe_, holds);
+  }
+  /// Sets what is published with the result: see Recipe.
+  void observe(std::vector<Recipe::Part> observed) { recipe_.observed = std::move(observed); }
 
   /// Gives each column one type, which is `declared` or else follows from all units, and publishes.
   std::vector<Unit> publish_columns(std::vector<Unit> units, const SchemaPtr& declared) const;

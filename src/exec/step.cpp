@@ -99,17 +99,26 @@ Step::Step(Destination destination, Digest scope)
   lease_.emplace(*cache_, scope_);
 }
 
-std::optional<std::vector<Unit>> Step::find_result(const Recipe& recipe) const {
+std::optional<std::vector<Unit>> Step::find_result(const Recipe& recipe,
+                                                   const ObservationCheck& holds) const {
   if (destination_.mode != Mode::kReuse) return std::nullopt;
-  const auto extents = cache_->find(recipe.key());
+  const auto extents = cache_->find(recipe.key(), holds);
   return extents ? std::optional(to_units(*extents)) : std::nullopt;
 }
 
 std::optional<Unit> Step::find_unit(Digest key) const {
-  if (destination_.mode != Mode::kReuse) return std::nullopt;
+  const std::vector<Unit> units = find_units(key);
+  return units.empty() ? std::nullopt : std::optional(units.front());
+}
+
+std::vector<Unit> Step::find_units(Digest key) const {
+  if (destination_.mode != Mode::kReuse) return {};
   std::call_once(journal_opened_, [&] { journal_.emplace(*cache_, scope_); });
-  const auto extents = journal_->find(key);
-  return extents && !extents->empty() ? std::optional(Unit{extents->front()}) : std::nullopt;
+  std::vector<Unit> units;
+  for (const auto extents : journal_->find_all(key)) {
+    if (!extents.empty()) units.push_back({extents.front()});
+  }
+  return units;
 }
 
 Step::Writer::Writer(const Step& step) {

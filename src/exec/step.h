@@ -53,9 +53,12 @@ class Step {
   Step(Destination destination, Digest scope);
 
   /// The finished result, if it may be reused and is whole.
-  std::optional<std::vector<Unit>> find_result(const Recipe& recipe) const;
+  std::optional<std::vector<Unit>> find_result(const Recipe& recipe,
+                                               const ObservationCheck& holds = {}) const;
   /// A unit that was finished before this step began, if it may be reused.
   std::optional<Unit> find_unit(Digest key) const;
+  /// All of them, for an operation whose runs may differ in what they store under one key.
+  std::vector<Unit> find_units(Digest key) const;
 
   /// One thread's way to store units. Call seal() when done, also after a failure.
   class Writer {

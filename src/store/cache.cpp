@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "base/fail.h"
+#include "store/journal.h"
 
 namespace feedmill {
 namespace {
@@ -27,10 +28,11 @@ Path default_folder() {
 Cache::Cache(const Path& folder)
     : folder_(std::filesystem::absolute(folder.empty() ? default_folder() : folder)) {}
 
-std::optional<std::vector<Extent>> Cache::find(Digest key) const {
+std::optional<std::vector<Extent>> Cache::find(Digest key, const ObservationCheck& holds) const {
   const Path path = section("manifests") / key.hex();
   std::optional<Manifest> manifest = Manifest::read(path);
   if (!manifest || !BlobCheck(*this).holds(manifest->extents)) return std::nullopt;
+  if (holds && !holds(manifest->observed)) return std::nullopt;
   file_system().touch(path);
   return std::move(manifest->extents);
 }
@@ -51,10 +53,13 @@ std::vector<Extent> Cache::publish(Manifest manifest, bool replace) const {
     manifest.facts.cause = Manifest::Cause::kRequested;
   } else {
     file_system().touch(path);
+    Journal::forget(*this, manifest.facts.scope, manifest.extents, earlier->extents);
     return std::move(earlier->extents);
   }
   manifest.observed_before = earlier ? std::move(earlier->observed) : manifest.observed;
   manifest.save(path, true);
+  if (manifest.facts.cause != Manifest::Cause::kLoss)
+    Journal::forget(*this, earlier->facts.scope, earlier->extents, manifest.extents);
   return std::move(manifest.extents);
 }
 

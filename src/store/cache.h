@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <unordered_map>
@@ -8,6 +9,9 @@
 #include "store/manifest.h"
 
 namespace feedmill {
+
+/// Tells whether what a result observed (see Recipe) is still so.
+using ObservationCheck = std::function<bool(const std::vector<Recipe::Part>& observed)>;
 
 /// A folder of immutable blobs, and of manifests that list the extents of finished results.
 /// Every file in it appears whole or not at all, so processes share it with no lock. Only
@@ -25,9 +29,10 @@ class Cache {
   Path blob_path(Digest blob) const { return section("blobs") / blob.hex(); }
 
   /// The result with this key, if all of its extents are there. It counts as used now.
-  std::optional<std::vector<Extent>> find(Digest key) const;
+  std::optional<std::vector<Extent>> find(Digest key, const ObservationCheck& holds = {}) const;
   /// Records a result, whose blobs must have been published, and returns its extents. Unless it is
   /// to be replaced, an equivalent result that is there already wins, and its extents are returned.
+  /// The blobs of whichever loses are left for pruning.
   std::vector<Extent> publish(Manifest manifest, bool replace = false) const;
 
  private:

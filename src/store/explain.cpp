@@ -56,6 +56,13 @@ std::vector<Change> compare(Parts before, Parts after) {
   return changes;
 }
 
+// What stands for an observation means nothing to people.
+std::vector<Change> compare_observed(const Parts& before, const Parts& after) {
+  std::vector<Change> changes = compare(before, after);
+  for (Change& change : changes) change.before = change.after = "";
+  return changes;
+}
+
 bool is_of_input(const Change& change) { return change.name == "input"; }
 
 // `all` is sorted from the latest.
@@ -64,7 +71,7 @@ Explanation explain_one(const Manifest& step, const std::vector<Manifest>& all) 
                      Reason::kFirst,       std::nullopt,   {}};
   if (step.facts.cause != Manifest::Cause::kNone) {
     result.earlier_id = result.id;
-    result.changes = compare(step.observed_before, step.observed);
+    result.changes = compare_observed(step.observed_before, step.observed);
     result.reason = step.facts.cause == Manifest::Cause::kRequested ? Reason::kRequested
                     : step.facts.cause == Manifest::Cause::kLoss    ? Reason::kLost
                                                                     : Reason::kChanged;
@@ -81,20 +88,29 @@ Explanation explain_one(const Manifest& step, const std::vector<Manifest>& all) 
   }
   if (nearest == nullptr) return result;
   if (result.changes.empty()) result.changes.push_back({Change::Kind::kReordered, "parts", "", ""});
-  for (Change& change : compare(nearest->observed, step.observed))
+  for (Change& change : compare_observed(nearest->observed, step.observed))
     result.changes.push_back(std::move(change));
   result.reason = Reason::kChanged;
   result.earlier_id = nearest->facts.key.hex();
   return result;
 }
 
-const Manifest* maker_of_input(const Manifest& step, const std::vector<Manifest>& all) {
+// The step that made this one's input or, where a fingerprint does not tell, the one that ran last
+// on the same source, if it ran since `earlier_id` did.
+const Manifest* step_before(const Manifest& step, const std::string& earlier_id,
+                            const std::vector<Manifest>& all) {
   const auto input = std::ranges::find(step.parts, "input", &Recipe::Part::name);
-  if (input == step.parts.end()) return nullptr;
-  const auto maker = std::ranges::find_if(all, [&](const Manifest& other) {
-    return other.facts.key == input->digest && other.facts.created_ns < step.facts.created_ns;
-  });
-  return maker == all.end() ? nullptr : &*maker;
+  const Manifest* latest = nullptr;
+  bool is_since = true;
+  for (const Manifest& other : all) {
+    if (other.facts.created_ns >= step.facts.created_ns) continue;
+    if (input != step.parts.end() && other.facts.key == input->digest) return &other;
+    is_since = is_since && other.facts.key.hex() != earlier_id;
+    const bool is_related =
+        other.facts.source == step.facts.source || other.facts.key == step.facts.source;
+    if (is_since && is_related && latest == nullptr) latest = &other;
+  }
+  return latest;
 }
 
 }  // namespace
@@ -119,8 +135,9 @@ std::vector<Explanation> explain(const Cache& cache, std::string_view id) {
   std::vector<Explanation> chain;
   for (const Manifest* step = &*found; step != nullptr;) {
     chain.push_back(explain_one(*step, all));
-    step = std::ranges::any_of(chain.back().changes, is_of_input) ? maker_of_input(*step, all)
-                                                                  : nullptr;
+    step = std::ranges::any_of(chain.back().changes, is_of_input)
+               ? step_before(*step, *chain.back().earlier_id, all)
+               : nullptr;
   }
   return chain;
 }

@@ -36,7 +36,7 @@ struct Explanation {
 };
 
 /// Explains the result whose id starts with `id`, or the latest if that is empty. While the change
-/// is one of input, goes on to explain the step that made that input, if the cache has it.
+/// is one of input, goes on to explain the step before it on the same data, if the cache has it.
 std::vector<Explanation> explain(const Cache& cache, std::string_view id);
 
 }  // namespace feedmill

@@ -1,6 +1,7 @@
 #include "store/journal.h"
 
 #include <algorithm>
+#include <unordered_set>
 #include <utility>
 
 #include "store/lease.h"
@@ -50,6 +51,29 @@ std::optional<std::span<const Extent>> Journal::find(Digest key) const {
   const auto entry = std::ranges::lower_bound(known_.entries, key, {}, &JournalEntries::Entry::key);
   if (entry == known_.entries.end() || entry->key != key) return std::nullopt;
   return known_.extents_of(*entry);
+}
+
+std::vector<std::span<const Extent>> Journal::find_all(Digest key) const {
+  std::vector<std::span<const Extent>> found;
+  for (const auto& entry :
+       std::ranges::equal_range(known_.entries, key, {}, &JournalEntries::Entry::key))
+    found.push_back(known_.extents_of(entry));
+  return found;
+}
+
+void Journal::forget(const Cache& cache, Digest recipe, std::span<const Extent> dropped,
+                     std::span<const Extent> kept) {
+  std::unordered_set<Digest> blobs;
+  for (const Extent& extent : dropped) blobs.insert(extent.blob);
+  for (const Extent& extent : kept) blobs.erase(extent.blob);
+  const Path folder = folder_of(cache, recipe);
+  if (blobs.empty() || !file_system().status(folder)) return;
+  const auto is_dropped = [&](const Extent& extent) { return blobs.contains(extent.blob); };
+  for (const std::string& name : file_system().list(folder)) {
+    if (name.ends_with(StagedFile::kSuffix)) continue;
+    const std::optional<JournalEntries> page = JournalEntries::read(folder / name);
+    if (page && std::ranges::any_of(page->extents, is_dropped)) file_system().remove(folder / name);
+  }
 }
 
 Extent JournalWriter::store(Digest key, std::span<const std::string_view> parts, int64_t count) {

@@ -38,6 +38,13 @@ class Journal {
   Journal(const Cache& cache, Digest recipe);
 
   std::optional<std::span<const Extent>> find(Digest key) const;
+  /// What each of the jobs that used this key stored under it.
+  std::vector<std::span<const Extent>> find_all(Digest key) const;
+
+  /// Removes the pages that name a blob of `dropped` that `kept` lacks. Jobs that have read them
+  /// can go on, as the blobs stay while the lease is held.
+  static void forget(const Cache& cache, Digest recipe, std::span<const Extent> dropped,
+                     std::span<const Extent> kept);
 
  private:
   JournalEntries known_;  // Sorted by key.

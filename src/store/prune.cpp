@@ -154,11 +154,16 @@ PruneReport prune(const Cache& cache, const PruneOptions& options) {
 PruneReport prune_derived(const Cache& cache, Digest source) {
   Pruner pruner(cache, false);
   std::set<Family> families;
+  std::set<std::string> results;
   const Inventory inventory(cache);
   for (const CacheEntry& entry : inventory.entries) {
     if (entry.source != source) continue;
     pruner.choose(entry);
     families.insert(entry.family);
+    results.insert(entry.id);
+  }
+  for (const CacheEntry& entry : inventory.entries) {
+    if (!entry.is_finished && results.contains(entry.id)) pruner.choose(entry);
   }
   pruner.sweep(families);
   return pruner.finish();

@@ -26,7 +26,8 @@ struct PruneReport {
 /// killed jobs, and the identities of files that are gone. Safe beside any other use of the cache.
 PruneReport prune(const Cache& cache, const PruneOptions& options);
 
-/// Removes the results that were made from `source` (see Origin) and are not in use.
+/// Removes the results that were made from `source` (see Origin) and are not in use, with the
+/// spare units of their steps.
 PruneReport prune_derived(const Cache& cache, Digest source);
 
 }  // namespace feedmill

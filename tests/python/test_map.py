@@ -316,7 +316,7 @@ def test_a_killed_map_continues(lines, write):
 
 def test_columns_left_alone_are_shared_and_results_pickle_as_references(lines, cache):
     def stored():
-        return sum(file.stat().st_size for file in cache.glob("v1/blobs/*"))
+        return sum(file.stat().st_size for file in cache.glob("*/blobs/*"))
 
     before = stored()
     out = (

@@ -107,7 +107,7 @@ def test_a_named_file_counts_unless_it_is_written(others):
         with open("log", "a") as log:
             log.write(names[0])
 
-    assert list(json.loads(record(function))) == ["data"]
+    assert list(record(function)) == ["data"]
 
 
 def test_what_is_no_input_is_left_out(cache):
@@ -122,7 +122,7 @@ def test_what_is_no_input_is_left_out(cache):
             Path(folder, "scratch").read_text()
 
     assert check(record(function)) is None
-    assert set(json.loads(record(function)).values()) <= {"absent"}
+    assert set(record(function).values()) <= {"absent"}
 
 
 def test_depends_on_takes_files_and_folders():
@@ -141,5 +141,5 @@ def test_only_what_happens_inside_counts():
         Path(name).write_text("")
         with recorder if name != "b" else contextlib.nullcontext():
             Path(name).read_text()
-    assert list(json.loads(recorder.snapshot())) == ["a", "c"]
-    assert recorder.snapshot() is recorder.snapshot()
+    assert list(recorder.snapshot()) == list(json.loads(recorder.take_news())) == ["a", "c"]
+    assert recorder.take_news() == ""

@@ -13,9 +13,9 @@ def test_tokenize_then_pack_is_prepare(gpt2, write, cache):
     assert tokenized.column_names == ["id", "text", "meta", "input_ids"]
     assert tokenized.features["input_ids"] == feedmill.List(feedmill.Value("int32"))
     assert tokenized[-1]["input_ids"] == expected_ids(texts.real_documents()[-1:])
-    blobs = set(cache.glob("v1/blobs/*"))
+    blobs = set(cache.glob("*/blobs/*"))
     blocks = pickle.loads(pickle.dumps(tokenized.pack(100)))
-    assert set(cache.glob("v1/blobs/*")) == blobs
+    assert set(cache.glob("*/blobs/*")) == blobs
     assert_gives(blocks, all_ids(feedmill.prepare(path, gpt2, 100, quiet=True)))
 
 

@@ -11,7 +11,7 @@ class Caching(DatasetBase):
         The loaded data stays, as does any result that a process is using, this dataset included.
         Returns the number of results removed.
         """
-        return len(_core.prune_derived(self._table).removed)
+        return sum(entry.is_finished for entry in _core.prune_derived(self._table).removed)
 
     def __feedmill_identity__(self) -> Any:
         """What stands for this dataset where a mapped function uses it."""

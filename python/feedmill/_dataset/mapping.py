@@ -9,7 +9,7 @@ from feedmill import fingerprint as _fingerprint
 from feedmill._dataset.saving import Saving
 from feedmill._functions import rows
 from feedmill._functions.calls import Calls
-from feedmill._functions.run import FunctionRun, Paths, Units, count_processes, share_of
+from feedmill._functions.run import FunctionRun, Units, count_processes, share_of
 from feedmill.features import Features
 from feedmill.info import DatasetInfo
 from feedmill.splits import NamedSplit, Split
@@ -43,12 +43,12 @@ class UserFunctions(Saving):
         try_original_type: bool | None = True,
         on_mixed_types: Literal["use_json"] | None = "use_json",
         *,
-        depends_on: Paths = (),
+        depends_on: Any = (),
     ) -> Self:
         """Lay what `function` returns for each row, or batch, over the dataset's columns.
 
         The result is cached until the function, its arguments, the rows or a file that it reads
-        change. `depends_on` names files that it reads in ways that Python cannot see.
+        change. `depends_on` holds what else matters and cannot be seen: values, or paths.
         """
         _refuse_both(keep_in_memory, cache_file_name)
         removed = self._names(remove_columns) or []
@@ -117,7 +117,7 @@ class UserFunctions(Saving):
         new_fingerprint: str | None = None,
         desc: str | None = None,
         *,
-        depends_on: Paths = (),
+        depends_on: Any = (),
     ) -> Self:
         """A view of the rows for which `function` is true. Cached as `map` is."""
         _refuse_both(keep_in_memory, cache_file_name)
@@ -159,7 +159,7 @@ class UserFunctions(Saving):
         split: NamedSplit = Split.TRAIN,
         fingerprint: str | None = None,
         *,
-        depends_on: Paths = (),
+        depends_on: Any = (),
         writer_batch_size: int | None = None,
         info: DatasetInfo | None = None,
     ) -> Self:

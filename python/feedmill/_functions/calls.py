@@ -7,7 +7,7 @@ from typing import Any
 
 from feedmill import _core
 from feedmill._functions.rows import LazyRow
-from feedmill._functions.run import FunctionRun, Paths, Units, share_of
+from feedmill._functions.run import FunctionRun, Units, share_of
 
 
 @dataclasses.dataclass
@@ -31,7 +31,7 @@ class Calls:
         operation: str,
         options: dict[str, object],
         destination: _core.Destination,
-        depends_on: Paths,
+        depends_on: Any,
     ) -> FunctionRun:
         # The shards show only in where batches end, and in the rank.
         shards_matter = self.batch_size > 0 or self.with_rank

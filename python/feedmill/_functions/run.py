@@ -1,15 +1,13 @@
-import functools
 import os
 import time
 import types
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from feedmill import _core, _progress
 
 Units = list[_core.Unit]
-Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 
 class FunctionRun:
@@ -22,38 +20,30 @@ class FunctionRun:
         options: Mapping[str, object],
         values: Mapping[str, object],
         destination: _core.Destination,
-        depends_on: Paths,
+        depends_on: Any,
     ) -> None:
         """`options` count by their repr, and `values`, such as the function, by their identity."""
         self._recorder: Any = None
         self._cache_dir = destination.cache_dir
-        self._checked: dict[str, bool] = {"": True}
         parts: list[tuple[str, str]] = []
         if destination.mode in (_core.Mode.reuse, _core.Mode.refresh):
             from feedmill import _identity
 
-            identity = _identity.identify(**values)
+            if isinstance(depends_on, Iterator):
+                depends_on = list(depends_on)
+            identity = _identity.identify(**values, depends_on=depends_on)
             if identity.unhashable is None:
-                paths = (
-                    [depends_on] if isinstance(depends_on, str | os.PathLike) else list(depends_on)
-                )
-                options = {**options, "depends_on": [os.path.abspath(path) for path in paths]}
-                self._recorder = _identity.Recorder(identity, paths, self._cache_dir)
+                self._recorder = _identity.Recorder(identity, depends_on, self._cache_dir)
                 parts = identity.parts
             else:
                 message = f"{operation} runs without the cache: cannot hash {identity.unhashable}"
                 warnings.warn(message, stacklevel=4)
                 destination = _core.Destination(_core.Mode.temporary, self._cache_dir)
         shown = [(name, repr(value)) for name, value in options.items()]
-        self._make_step = functools.partial(_core.FunctionStep, table, operation, shown, parts)
-        self.step = self._make_step(destination)
+        self.step = _core.FunctionStep(table, operation, shown, parts, destination)
 
     def find_result(self) -> Units | None:
-        units = self.step.find_result()
-        if units is None or all(self._are_unchanged(self.step.files_of(unit)) for unit in units):
-            return units
-        self.step = self._make_step(_core.Destination(_core.Mode.refresh, self._cache_dir))
-        return None
+        return self.step.find_result(self._are_unchanged)
 
     def run_shards(
         self,
@@ -64,13 +54,16 @@ class FunctionRun:
     ) -> Units:
         """Calls `work(rank, hooks)` in each of the processes, or here with rank 0."""
 
-        def run_shard(rank: int, advance: Callable[[int], None]) -> Units:
-            if self._recorder is None:
-                return work(rank, _core.RunHooks(advance, str, self._are_unchanged))
-            with self._recorder:
-                return work(
-                    rank, _core.RunHooks(advance, self._recorder.snapshot, self._are_unchanged)
+        recorder = self._recorder
+
+        def run_shard(rank: int, advance: Callable[[int], None]) -> tuple[Units, Any]:
+            if recorder is None:
+                return work(rank, _core.RunHooks(advance, str, bool)), None
+            with recorder:
+                units = work(
+                    rank, _core.RunHooks(advance, recorder.take_news, recorder.resume_with)
                 )
+            return units, recorder.findings()
 
         start = time.monotonic()
         progress: Any = types.SimpleNamespace(
@@ -82,22 +75,31 @@ class FunctionRun:
             progress.seconds = time.monotonic() - start
             _progress.show(progress)
 
+        if recorder is not None:
+            recorder.start()
         try:
             if processes is None:
-                return run_shard(0, advance)
-            from feedmill._functions.processes import run_forked
+                shards = [run_shard(0, advance)]
+            else:
+                from feedmill._functions.processes import run_forked
 
-            return [unit for shard in run_forked(processes, run_shard, advance) for unit in shard]
+                shards = run_forked(processes, run_shard, advance)
         finally:
             progress.finished = True
             advance(0)
+        if recorder is not None:
+            for _, findings in shards:
+                recorder.merge(*findings)
+            self.step.observe(
+                [(os.fsencode(path), state) for path, state in recorder.snapshot().items()]
+            )
+        return [unit for units, _ in shards for unit in units]
 
-    def _are_unchanged(self, files: str) -> bool:
-        if files not in self._checked:
-            from feedmill import _identity
+    def _are_unchanged(self, files: list[tuple[bytes, str]]) -> bool:
+        from feedmill import _identity
 
-            self._checked[files] = _identity.check(files, self._cache_dir) is None
-        return self._checked[files]
+        snapshot = {os.fsdecode(path): state for path, state in files}
+        return _identity.check(snapshot, self._cache_dir) is None
 
 
 def count_processes(num_proc: int | None, shards: int) -> int | None:

@@ -12,6 +12,8 @@ from feedmill._identity import packages
 from feedmill._identity.walker import Identity
 
 StrPath = str | os.PathLike[str]
+# For each path, a text that stands for what is there.
+States = dict[str, str]
 
 _EVENTS = {"open", "os.listdir", "os.scandir", "sqlite3.connect"}
 _SYSTEM = ("/proc/", "/sys/", "/dev/")
@@ -19,7 +21,6 @@ _SHARED_MEMORY = "/dev/shm/"
 _IMPORTER = "importlib._bootstrap_external"
 # These read code, for tracebacks and for lists of packages.
 _ONLOOKERS = ("zipimport", "tokenize", "linecache", "importlib.metadata", "importlib_metadata")
-_UNKNOWN = "unknown"  # The state of what cannot be read twice, such as a pipe. Never matches.
 _LONGEST_PATH = 4096
 
 _active: list["Recorder"] = []
@@ -47,17 +48,16 @@ class Recorder:
         self._depends_on = depends_on
         self._files = _core.FileIdentities(cache_dir or "")
         self._ours = os.path.join(os.path.abspath(self._files.cache_contents), "")
-        self._read: dict[str, str] = {}
-        self._named: dict[str, str] | None = None
+        self._read: States = {}
+        self._named: States | None = None
         self._written: set[str] = set()
         self._created: set[str] = set()
-        self._snapshot = ""
-        self._snapshot_of: tuple[int, int] | None = None  # Both collections only grow.
+        self._untold: list[str] = []
+        self._has_told = False
 
     def __enter__(self) -> Self:
         global _hooked
-        if self._named is None:
-            self._start()
+        self.start()
         if not _hooked:  # A hook cannot be removed, so there is one, and only once it is needed.
             _hooked = True
             sys.addaudithook(_audit)
@@ -67,27 +67,59 @@ class Recorder:
     def __exit__(self, *_: object) -> None:
         _active.remove(self)
 
-    def snapshot(self) -> str:
-        """JSON for the files so far, each as it was before the function first read it."""
-        named = self._start() if self._named is None else self._named
-        if (now := (len(self._read), len(self._written) if named else 0)) != self._snapshot_of:
-            self._snapshot_of = now
-            kept = {
-                path: state
-                for path, state in named.items()
-                if not self._written or os.path.realpath(path) not in self._written
-            }
-            self._snapshot = json.dumps(kept | self._read, sort_keys=True)
+    def start(self) -> States:
+        """Looks at the files that are known in advance, unless that is done. Returns the named."""
+        if self._named is None:
+            for path in _paths_in(self._depends_on):
+                self._note_read(os.path.join(path, "**") if os.path.isdir(path) else path)
+            named = [path for path in _files_among(self._strings) if self._matters(path)]
+            self._named = {path: _state(self._files, path) for path in named}
             self._files.save()
-        return self._snapshot
-
-    def _start(self) -> dict[str, str]:
-        for path in _paths_in(self._depends_on):
-            entry = os.path.join(path, "**") if os.path.isdir(path) else path
-            self._read[entry] = _state(self._files, entry)
-        named = [path for path in _files_among(self._strings) if self._matters(path)]
-        self._named = {path: _state(self._files, path) for path in named}
         return self._named
+
+    def snapshot(self) -> States:
+        """The files so far, each as it was before the function first read it."""
+        self._files.save()
+        return dict(sorted((self._unwritten() | self._read).items()))
+
+    def take_news(self) -> str:
+        """The files that no earlier call has given, for a unit of work to keep. Empty if none."""
+        news = {} if self._has_told else self._unwritten()
+        self._has_told = True
+        while self._untold:
+            path = self._untold.pop()
+            news[path] = self._read[path]
+        return json.dumps(news, sort_keys=True) if news else ""
+
+    def resume_with(self, news: str) -> bool:
+        """Takes on what `take_news` gave in an earlier run, if those files are unchanged."""
+        states: States = json.loads(news or "{}")
+        if _first_changed(self._files, states) is not None:
+            return False
+        self._read.update(states)
+        return True
+
+    def findings(self) -> tuple[States, set[str]]:
+        """What a forked worker's copy has seen, for the original to `merge`."""
+        self._files.save()
+        return self._read, self._written
+
+    def merge(self, read: States, written: set[str]) -> None:
+        self._written |= written
+        for path, state in read.items():
+            if self._read.setdefault(path, state) != state:
+                self._read[path] = _unknown()
+
+    def _unwritten(self) -> States:
+        return {
+            path: state
+            for path, state in self.start().items()
+            if not self._written or os.path.realpath(path) not in self._written
+        }
+
+    def _note_read(self, path: str) -> None:
+        self._read[path] = _state(self._files, path)
+        self._untold.append(path)
 
     def _matters(self, path: str) -> bool:
         whole = os.path.join(os.path.abspath(path), "")
@@ -107,22 +139,24 @@ class Recorder:
         if access == os.O_WRONLY or real in self._created or path in self._read:
             return
         if path.endswith(os.sep) or not os.path.isdir(path):
-            self._read[path] = _state(self._files, path)
+            self._note_read(path)
 
 
-def check(snapshot: str, cache_dir: StrPath | None = None) -> str | None:
+def check(snapshot: States, cache_dir: StrPath | None = None) -> str | None:
     """A path that is no longer as a snapshot has it, or None if there is none."""
-    recorded: dict[str, str] = json.loads(snapshot)
-    if not recorded:
-        return None
     files = _core.FileIdentities(cache_dir or "")
-    try:
-        for path, state in recorded.items():
-            if state == _UNKNOWN or _state(files, path) != state:
-                return path
-        return None
-    finally:
-        files.save()
+    changed = _first_changed(files, snapshot)
+    files.save()
+    return changed
+
+
+def _first_changed(files: _core.FileIdentities, states: States) -> str | None:
+    return next((path for path, state in states.items() if _state(files, path) != state), None)
+
+
+def _unknown() -> str:
+    """The state of what cannot be read twice, such as a pipe. It equals no other."""
+    return os.urandom(16).hex()
 
 
 def _audit(event: str, arguments: tuple[Any, ...]) -> None:
@@ -163,11 +197,11 @@ def _state(files: _core.FileIdentities, path: str) -> str:
             return _digest([(name, _state(files, name)) for name in _below(path[:-2], files)])
         if path.endswith(os.sep):
             return _digest(sorted(os.listdir(path)))
-        return files.identify(path) or _UNKNOWN
+        return files.identify(path) or _unknown()
     except (FileNotFoundError, NotADirectoryError):
         return "absent"
     except (OSError, ValueError):
-        return _UNKNOWN
+        return _unknown()
     finally:
         _thread.is_noting = was_noting
 
