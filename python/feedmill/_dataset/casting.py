@@ -1,12 +1,12 @@
 from typing import Self
 
 from feedmill import _core
-from feedmill._dataset.base import DatasetBase
+from feedmill._dataset.saving import Saving
 from feedmill.features import Features
 from feedmill.features.description import FeatureType
 
 
-class Casting(DatasetBase):
+class Casting(Saving):
     """Changing the features of columns."""
 
     def cast(

@@ -1,7 +1,6 @@
 """The types of columns."""
 
 from feedmill.features.class_label import ClassLabel
-from feedmill.features.features import Features
 from feedmill.features.media import (
     Audio,
     BioSequence,
@@ -23,6 +22,7 @@ from feedmill.features.nested import (
     Translation,
     TranslationVariableLanguages,
 )
+from feedmill.features.schema import Features
 from feedmill.features.values import ArrowType, Json, Value
 
 __all__ = [
