@@ -162,7 +162,7 @@ std::vector<Unit> run_map(const FunctionStep& step, const FunctionCall& call,
 
   return call_on_rows(
       call, *source, end, store, sink, [&](const Invocation& invocation, nb::object result) {
-        OutputCollector::Call given{invocation.first, invocation.count, invocation.lazy_row,
+        OutputCollector::Call given{invocation.first, invocation.count, invocation.lazy_row, false,
                                     call.batch_size > 0};
         const bool gives_nothing = result.is_none();
         const bool gives_its_row = result.is(given.lazy_row);
@@ -171,7 +171,7 @@ std::vector<Unit> run_map(const FunctionStep& step, const FunctionCall& call,
           const nb::object normalized = output.to_dict(result);
           result = normalized[0];
           if (is_true(normalized[1])) {
-            given.gives_columns = true;
+            given.is_table = given.gives_columns = true;
             return sink.add(given, result);
           }
         }
@@ -233,7 +233,7 @@ std::vector<Unit> run_generator(const FunctionStep& step, nb::handle rows, const
         more = row.is_valid();
         if (!more) return;
         if (!PyDict_CheckExact(row.ptr())) row = output.to_dict(row)[0];
-        sink.add({store.position(), 1, {}, false}, row);
+        sink.add({store.position(), 1, {}}, row);
       });
       if (more) store.advance(1, sink);
     }

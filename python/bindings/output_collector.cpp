@@ -78,6 +78,7 @@ void OutputCollector::add(const Call& call) {
   }
   rows_ += added;
   has_calls_ = true;
+  follows_input_order_ = !call.is_table;
 }
 
 int64_t OutputCollector::byte_size() const {
@@ -103,6 +104,12 @@ FunctionOutput OutputCollector::take() {
     }
     fields.push_back(std::move(column.field));
     columns.push_back(std::move(column.values));
+  }
+  if (follows_input_order_) {
+    // A new column has the position -1, and so goes last.
+    std::ranges::stable_sort(output.names, {}, [&](const std::string& name) {
+      return static_cast<size_t>(source_.table().schema()->GetFieldIndex(name));
+    });
   }
   output.values = arrow::RecordBatch::Make(arrow::schema(std::move(fields)),
                                            std::exchange(rows_, 0), std::move(columns));

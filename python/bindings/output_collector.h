@@ -27,8 +27,9 @@ class OutputCollector {
   struct Call {
     int64_t first;
     int64_t count;
-    nb::handle lazy_row;  ///< Null unless the function was given one.
-    bool gives_columns;   ///< Whether each value is a whole column, and not one row's.
+    nb::handle lazy_row;    ///< Null unless the function was given one.
+    bool is_table = false;  ///< Whether the result's order of columns counts, and not the input's.
+    bool gives_columns = false;  ///< Whether each value is a whole column, and not one row's.
   };
 
   /// Takes note of a call's result: a dict, in which placeholders stand for the input's values.
@@ -59,6 +60,7 @@ class OutputCollector {
   std::deque<Slot> slots_;
   int64_t rows_ = 0;
   bool has_calls_ = false;
+  bool follows_input_order_ = true;
 };
 
 }  // namespace feedmill::python

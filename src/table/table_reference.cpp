@@ -65,8 +65,8 @@ class ReferenceWriter {
     const auto [entry, is_new] = in_place_.try_emplace(&file, true);
     if (is_new && goal_ == Goal::kWholeReference) {
       const std::optional<FileStatus> now = file_system().status(file.path());
-      entry->second = now && now->modified_ns == file.status().modified_ns &&
-                      now->inode == file.status().inode;
+      entry->second =
+          now && now->modified_ns == file.status().modified_ns && now->inode == file.status().inode;
     }
     return entry->second;
   }

@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import pickle
+import traceback
 
 import datasets
 import numpy as np
@@ -250,7 +251,7 @@ def test_an_error_keeps_its_traceback_and_gains_the_row(method, options):
 
     with pytest.raises(ZeroDivisionError, match="at row 41") as caught:
         getattr(build(feedmill), method)(divides, **options)
-    assert "divides" in f"{caught.traceback} {caught.value.__cause__}"
+    assert "divides" in "".join(traceback.format_exception(caught.value))
 
 
 @pytest.mark.parametrize(
