@@ -69,6 +69,16 @@ class Buffer {
     std::ranges::copy(values, make_room(values.size()));
     size_ += values.size();
   }
+  /// As append(), for values that 32 readable bytes follow. Much quicker on a few.
+  void append_padded(std::span<const T> values) {
+    constexpr size_t kStep = 32;
+    auto* to = reinterpret_cast<char*>(make_room(values.size()));
+    const auto* from = reinterpret_cast<const char*>(values.data());
+    for (size_t done = 0; done < values.size_bytes(); done += kStep) {
+      std::memcpy(to + done, from + done, kStep);
+    }
+    size_ += values.size();
+  }
   void assign(std::span<const T> values) {
     clear();
     append(values);

@@ -16,26 +16,27 @@ constexpr size_t kSharedDocumentSize = 8 * kMiB;
 template <class Id>
 void DocumentTokenizer<Id>::start_piece() {
   if (!encoder_) encoder_ = pipeline_.borrow_encoder<Id>();
-  ids_.clear();
-  document_ends_.clear();
+  encoder_->start(output_);
 }
 
 template <class Id>
 void DocumentTokenizer<Id>::add(std::string_view text, bool ends_document) {
   if (text.size() < kSharedDocumentSize) {
-    encoder_->encode(text, ids_);
+    encoder_->add_text(text);
   } else {
-    encode_in_parallel(pipeline_, text, ids_);
+    encoder_->flush();
+    encode_in_parallel(pipeline_, text, output_.ids);
   }
   if (!ends_document) return;
-  if (eos_) ids_.push_back(static_cast<Id>(*eos_));
-  document_ends_.push_back(static_cast<uint32_t>(ids_.size()));
+  if (eos_) encoder_->add_token(*eos_);
+  encoder_->end_document();
 }
 
 template <class Id>
 typename DocumentTokenizer<Id>::Piece DocumentTokenizer<Id>::finish_piece() {
-  const auto tokens = static_cast<int64_t>(ids_.size());
-  return {TokenStream::finish_piece(ids_, document_ends_), tokens};
+  encoder_->flush();
+  const int64_t tokens = std::ssize(output_.ids);
+  return {TokenStream::finish_piece(output_.ids, output_.document_ends), tokens};
 }
 
 template class DocumentTokenizer<uint16_t>;

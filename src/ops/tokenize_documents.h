@@ -32,8 +32,7 @@ class DocumentTokenizer {
   const Pipeline& pipeline_;
   std::optional<TokenId> eos_;
   Pool<Encoder<Id>>::Loan encoder_;
-  Buffer<Id> ids_;
-  std::vector<uint32_t> document_ends_;
+  EncodedDocuments<Id> output_;
 };
 
 /// Equal for two operators only if they give the same pieces.

@@ -14,19 +14,33 @@ constexpr size_t kParallelPartSize = 256 * kKiB;
 }  // namespace
 
 template <class Id>
-void Encoder<Id>::encode(std::string_view text, Buffer<Id>& ids) {
-  misses_.clear();
-  const auto add_token = [&](TokenId id) { ids.push_back(static_cast<Id>(id)); };
-  const auto add_normalized = [&](std::string_view part) { encode_normalized(part, ids); };
-  const auto add_raw = [&](std::string_view part) {
-    pipeline_.normalized_tokens.split(pipeline_.normalizer.apply(part, normalized_), add_normalized,
-                                      add_token);
-  };
-  pipeline_.raw_tokens.split(text, add_raw, add_token);
+void Encoder<Id>::start(EncodedDocuments<Id>& output) {
+  output_ = &output;
+  output.ids.clear();
+  output.document_ends.clear();
+  misses_.start(output);
+  long_spans_.clear();
+  probe_count_ = probed_bytes_ = 0;
 }
 
 template <class Id>
-void Encoder<Id>::encode_normalized(std::string_view text, Buffer<Id>& ids) {
+void Encoder<Id>::flush() {
+  run_probes();
+  misses_.resolve();
+}
+
+template <class Id>
+void Encoder<Id>::add_text(std::string_view text) {
+  const auto on_token = [&](TokenId id) { add_token(id); };
+  const auto on_normalized = [&](std::string_view part) { add_normalized(part); };
+  const auto on_raw = [&](std::string_view part) {
+    pipeline_.normalized_tokens.split(pipeline_.normalizer.apply(part, normalized_), on_normalized, on_token);
+  };
+  pipeline_.raw_tokens.split(text, on_raw, on_token);
+}
+
+template <class Id>
+void Encoder<Id>::add_normalized(std::string_view text) {
   if (text.size() >= std::numeric_limits<int32_t>::max()) {
     fail(ErrorKind::kUnsupported, "a document has 2 GiB of text with no place to cut it");
   }
@@ -35,51 +49,87 @@ void Encoder<Id>::encode_normalized(std::string_view text, Buffer<Id>& ids) {
     if (pre_tokenizer.adds_prefix_space() && text.front() != ' ') {
       padded_.assign(std::string_view(" "));
       padded_.append(text);
-      text = {padded_.begin(), padded_.end()};
+      text = bytes_of(padded_);
     }
-    encode_spans(*rules, text, ids);
+    add_spans(*rules, text);
     return;
   }
   pre_tokenizer.split(text, [&](std::string_view word) {
-    cache_.maintain();
     padded_.assign(word);
-    word = {padded_.begin(), padded_.end()};
-    Id* out = ids.make_room(word.size() + 2 * Cache::kSlack);
-    const WordKey key = WordKey::of(word);
-    if (!cache_.read(*cache_.bucket_of(key), key, out))
-      out = misses_.resolve(misses_.add(key, word, out));
-    ids.set_end(out);
+    set_probe(probes_[probe_count_], bytes_of(padded_));
+    note_probes(1, word.size());
   });
 }
 
-// Three tight loops for each window: cuts, then keys, then ids. By the time that the third loop
-// reads a bucket, the second has had it fetched.
 template <class Id>
-void Encoder<Id>::encode_spans(const SplitRules& rules, std::string_view text, Buffer<Id>& ids) {
-  const auto span_at = [&](size_t index) {
-    return std::string_view(text.data() + cuts_[index], cuts_[index + 1] - cuts_[index]);
-  };
+void Encoder<Id>::add_spans(const SplitRules& rules, std::string_view text) {
   cuts_[0] = 0;
   for (SpanScanner scanner(rules, text); !scanner.done();) {
-    check_cancelled();
-    cache_.maintain();
     const size_t count = scanner.scan(&cuts_[1]);
+    Probe* probes = &probes_[probe_count_];
     for (size_t index = 0; index < count; ++index) {
-      const WordKey key = WordKey::of(span_at(index));
-      const auto* bucket = cache_.bucket_of(key);
-      __builtin_prefetch(bucket);
-      probes_[index] = {key, bucket};
+      set_probe(probes[index], {text.data() + cuts_[index], cuts_[index + 1] - cuts_[index]});
     }
-    Id* out = ids.make_room(cuts_[count] - cuts_[0] + (count + 1) * Cache::kSlack);
-    for (size_t index = 0; index < count; ++index) {
-      const Probe& probe = probes_[index];
-      if (!cache_.read(*probe.bucket, probe.key, out)) [[unlikely]] {
-        out = misses_.add(probe.key, span_at(index), out);
-      }
-    }
-    ids.set_end(misses_.resolve(out));
+    note_probes(count, cuts_[count] - cuts_[0]);
     cuts_[0] = cuts_[count];
   }
+}
+
+template <class Id>
+[[gnu::always_inline]] inline void Encoder<Id>::set_probe(Probe& probe, std::string_view span) {
+  if (span.size() > WordKey::kMaxInline) [[unlikely]] {
+    probe.offset = static_cast<uint32_t>(long_spans_.size());
+    probe.size = static_cast<uint32_t>(span.size());
+    long_spans_.append_padded(span);
+  }
+  const WordKey key = WordKey::of(span);
+  const auto* bucket = cache_.bucket_of(key);
+  __builtin_prefetch(bucket);
+  probe.key = key;
+  probe.bucket = bucket;
+}
+
+template <class Id>
+void Encoder<Id>::add_marker(uint64_t marker) {
+  probes_[probe_count_] = {{marker, kMarker}, cache_.bucket_of({}), 0, 0};
+  note_probes(1, 1);
+}
+
+template <class Id>
+void Encoder<Id>::note_probes(size_t count, size_t bytes) {
+  probe_count_ += count;
+  probed_bytes_ += bytes;
+  if (probe_count_ >= kProbesAtOnce || probed_bytes_ >= kMiB) run_probes();
+}
+
+template <class Id>
+void Encoder<Id>::run_probes() {
+  check_cancelled();
+  Id* out = output_->ids.make_room(probed_bytes_ + (probe_count_ + 1) * Cache::kSlack);
+  for (const Probe& probe : std::span(probes_, probe_count_)) {
+    if (!cache_.read(*probe.bucket, probe.key, out)) [[unlikely]] {
+      out = settle(probe, out);
+    }
+  }
+  output_->ids.set_end(out);
+  long_spans_.clear();
+  probe_count_ = probed_bytes_ = 0;
+  if (misses_.is_full()) misses_.resolve();
+  cache_.maintain();
+}
+
+template <class Id>
+[[gnu::noinline]] Id* Encoder<Id>::settle(const Probe& probe, Id* out) {
+  if (probe.key.high != kMarker) {
+    const std::string_view held = probe.key.text();
+    return misses_.add(probe.key, held.empty() ? std::string_view(&long_spans_[probe.offset], probe.size) : held, out);
+  }
+  if (probe.key.low == kDocumentEnd) {
+    output_->document_ends.push_back(static_cast<uint32_t>(out - output_->ids.data()));
+  } else {
+    *out++ = static_cast<Id>(probe.key.low);
+  }
+  return out;
 }
 
 template <class Id>
@@ -94,24 +144,26 @@ void encode_in_parallel(const Pipeline& pipeline, std::string_view text, Buffer<
     }
   }
   parts.push_back(text.substr(start));
-  if (text.size() <= kParallelPartSize) {
-    pipeline.borrow_encoder<Id>()->encode(text, ids);
-    return;
-  }
 
   std::vector<std::vector<Id>> results(parts.size());
   std::atomic<size_t> next = 0;
   Job job("Tokenizing", "B", text.size());
-  job.run(std::min(parts.size(), thread_count()), [&](size_t) {
+  const auto work = [&](size_t) {
     const auto encoder = pipeline.borrow_encoder<Id>();
-    Buffer<Id> part_ids;
+    EncodedDocuments<Id> output;
     for (size_t part = next++; part < parts.size(); part = next++) {
-      part_ids.clear();
-      encoder->encode(parts[part], part_ids);
-      results[part].assign(part_ids.begin(), part_ids.end());
+      encoder->start(output);
+      encoder->add_text(parts[part]);
+      encoder->flush();
+      results[part].assign(output.ids.begin(), output.ids.end());
       job.advance(parts[part].size());
     }
-  });
+  };
+  if (text.size() <= kParallelPartSize) {
+    work(0);
+  } else {
+    job.run(std::min(parts.size(), thread_count()), work);
+  }
   size_t total = 0;
   for (const std::vector<Id>& result : results) total += result.size();
   ids.make_room(total);

@@ -21,7 +21,7 @@ using Bucket = MergeTable::Bucket;
 using Rank = MergeTable::Rank;
 using ShortWord = MergeTable::ShortWord;
 
-constexpr size_t kBatchSize = 32;
+constexpr size_t kBatchSize = 64;
 
 HWY_INLINE uint32_t least_candidate(const ShortWord& word) {
   const hn::CappedTag<uint32_t, ShortWord::kGroup> tag;

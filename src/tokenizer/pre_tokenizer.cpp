@@ -12,7 +12,7 @@ namespace {
 
 using Step = PreTokenizer::Step;
 using WordSink = PreTokenizer::WordSink;
-using FindMatches = std::function<std::vector<std::string_view>(std::string_view)>;
+using FindMatches = std::function<void(std::string_view, const Regex::OnMatch&)>;
 
 enum class Behavior : uint8_t { kRemoved, kIsolated, kWithPrevious, kWithNext, kContiguous };
 
@@ -54,29 +54,27 @@ Step split_step(FindMatches find, Behavior behavior, bool invert) {
       position = end;
       in_delimiter = is_delimiter;
     };
-    for (const std::string_view match : find(text)) {
+    find(text, [&](std::string_view match) {
       if (position < match.data()) take_until(match.data(), invert);
       take_until(match.data() + match.size(), !invert);
-    }
+    });
     if (const char* end = text.data() + text.size(); position < end) take_until(end, invert);
     end_word();
   };
 }
 
 FindMatches matches_of(const Regex& regex) {
-  return [regex](std::string_view text) { return regex.find_all(text); };
+  return std::bind_front(&Regex::for_each_match, regex);
 }
 
-std::vector<std::string_view> find_digits(std::string_view text) {
-  std::vector<std::string_view> digits;
+void find_digits(std::string_view text, const Regex::OnMatch& on_match) {
   for (size_t offset = 0; offset < text.size();) {
     const Character character = decode_character(&text[offset]);
     if ((Unicode::tables().class_of(character.code) & (kDigit | kNewDigit)) != 0) {
-      digits.push_back(text.substr(offset, character.size));
+      on_match(text.substr(offset, character.size));
     }
     offset += character.size;
   }
-  return digits;
 }
 
 void add_prefix_space(std::string_view text, const WordSink& sink) {

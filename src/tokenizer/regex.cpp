@@ -42,7 +42,7 @@ Regex::Regex(std::string_view pattern, Syntax syntax) {
   compiled_.reset(compiled, onig_free);
 }
 
-std::vector<std::string_view> Regex::find_all(std::string_view text) const {
+void Regex::for_each_match(std::string_view text, const OnMatch& on_match) const {
   if (text.size() > std::numeric_limits<int>::max()) {
     fail(ErrorKind::kUnsupported, "this tokenizer's pattern takes documents of up to 2 GiB");
   }
@@ -50,7 +50,7 @@ std::vector<std::string_view> Regex::find_all(std::string_view text) const {
   const std::unique_ptr<OnigRegion, decltype(free_region)> region(onig_region_new());
   const OnigUChar* start = start_of(text);
   const OnigUChar* end = start + text.size();
-  std::vector<std::string_view> matches;
+  int last_end = -1;
   for (size_t offset = 0; offset <= text.size();) {
     check_cancelled();
     const int code = onig_search(compiled_.get(), start, end, start + offset, end, region.get(),
@@ -60,14 +60,14 @@ std::vector<std::string_view> Regex::find_all(std::string_view text) const {
       fail(ErrorKind::kUnsupported, "the tokenizer's pattern gave up: {}", describe(code, nullptr));
     }
     const std::string_view match(text.data() + region->beg[0], text.data() + region->end[0]);
-    if (match.empty() && !matches.empty() && matches.back().end() == match.end()) {
+    if (match.empty() && region->end[0] == last_end) {
       offset += offset < text.size() ? decode_character(&text[offset]).size : 1;
     } else {
-      matches.push_back(match);
-      offset = static_cast<size_t>(region->end[0]);
+      on_match(match);
+      last_end = region->end[0];
+      offset = static_cast<size_t>(last_end);
     }
   }
-  return matches;
 }
 
 }  // namespace feedmill

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string_view>
-#include <vector>
 
 struct re_pattern_buffer;
 
@@ -15,8 +15,9 @@ class Regex {
 
   explicit Regex(std::string_view pattern, Syntax syntax = Syntax::kPattern);
 
-  /// The matches in valid UTF-8 `text`, in order. An empty one never touches the one before it.
-  std::vector<std::string_view> find_all(std::string_view text) const;
+  using OnMatch = std::function<void(std::string_view match)>;
+  /// Finds the matches in valid UTF-8 `text`. An empty one never touches the one before it.
+  void for_each_match(std::string_view text, const OnMatch& on_match) const;
 
  private:
   std::shared_ptr<re_pattern_buffer> compiled_;

@@ -1,5 +1,6 @@
 #include "tokenizer/split_rules.h"
 
+#include "base/bytes.h"
 #include "base/utf8.h"
 
 namespace feedmill {
@@ -172,6 +173,21 @@ std::span<const KnownPattern> known_patterns() { return kKnownPatterns; }
 
 const char* find_word_end(const SplitRules& rules, const char* word, const char* end) {
   return WordMatcher(rules, end).word(word);
+}
+
+bool is_plain_word(std::string_view text) {
+  // The high bit of each byte from 'a' to 'z', packed into eight bits by the product.
+  const auto lower_case_bits = [&](size_t offset) {
+    constexpr uint64_t kEach = 0x0101010101010101;
+    const auto bytes = load<uint64_t>(text.data() + offset);
+    const uint64_t low = bytes & 0x7F * kEach;
+    const uint64_t found = (low + (0x80 - 'a') * kEach) & ~(low + (0x7F - 'z') * kEach) & ~bytes;
+    return (found >> 7 & kEach) * 0x0102040810204080 >> 56;
+  };
+  const size_t first = text.front() == ' ' ? 1 : 0;
+  const uint64_t capital = static_cast<uint8_t>(text.data()[first] - 'A') < 26 ? 1 : 0;
+  const uint64_t fitting = lower_case_bits(0) | lower_case_bits(8) << 8 | first | capital << first;
+  return std::countr_one(fitting) >= std::ssize(text);
 }
 
 // The patterns never look behind, and look ahead only from white space. So any place that always

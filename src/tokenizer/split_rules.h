@@ -41,6 +41,10 @@ std::span<const KnownPattern> known_patterns();
 /// The end of the word that starts at `word`, in a valid UTF-8 text that ends at `end`.
 const char* find_word_end(const SplitRules& rules, const char* word, const char* end);
 
+/// Whether a padded text of up to 16 bytes is like " Word", which is one word by any rules: ASCII
+/// letters, with at most a space and a capital in front. Most words that are new are.
+bool is_plain_word(std::string_view text);
+
 /// Whether the two sides of a text, split between these characters, give the words of the whole.
 bool is_safe_cut(const SplitRules& rules, char32_t left, char32_t right);
 

@@ -32,6 +32,11 @@ struct WordKey {
             (load<uint64_t>(text.data() + 8) & mask[1]) | uint64_t{text.size()} << 56};
   }
 
+  /// The bytes of a word's key, or nothing if it has only their hash.
+  std::string_view text() const {
+    return {reinterpret_cast<const char*>(this), (high >> 56) & kMaxInline};
+  }
+
   /// The key for the same bytes as a fragment of a word, whose ids may differ from a word's.
   WordKey as_fragment() const { return {low, high | uint64_t{1} << 63}; }
 

@@ -52,7 +52,9 @@ TEST(SplitRules, GiveTheWordsOfTheirPatternsOnAllShortTexts) {
     for_each_short_text("", 4, [&](const std::string& text) {
       Words words;
       split_by_rules(known.rules, text, words);
-      ASSERT_EQ(words, regex.find_all(text)) << known.regex;
+      Words matches;
+      regex.for_each_match(text, [&](std::string_view match) { matches.push_back(match); });
+      ASSERT_EQ(words, matches) << known.regex;
     });
   }
 }
