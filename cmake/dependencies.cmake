@@ -18,7 +18,7 @@ foreach(package simdjson hwy fmt)
 endforeach()
 find_package(PkgConfig QUIET)
 require(pkg-config PKG_CONFIG_FOUND)
-foreach(module libxxhash oniguruma libutf8proc libisal)
+foreach(module libxxhash oniguruma libutf8proc libisal libzstd)
   pkg_check_modules(${module} QUIET IMPORTED_TARGET ${module})
   require(${module} ${module}_FOUND)
 endforeach()
@@ -39,7 +39,7 @@ add_library(feedmill_dependencies INTERFACE)
 target_link_libraries(
   feedmill_dependencies
   INTERFACE simdjson::simdjson hwy::hwy fmt::fmt PkgConfig::libxxhash PkgConfig::oniguruma
-            PkgConfig::libutf8proc PkgConfig::libisal Iconv::Iconv Threads::Threads
+            PkgConfig::libutf8proc PkgConfig::libisal PkgConfig::libzstd Iconv::Iconv Threads::Threads
             feedmill::parquet feedmill::arrow_compute feedmill::arrow)
 # Highway leaves out its newest AVX-512 target unless it is asked for.
 target_compile_definitions(feedmill_dependencies INTERFACE HWY_WANT_AVX3_DL)

@@ -1,12 +1,11 @@
 """Fetching a model's tokenizer from the Hugging Face Hub."""
 
-import contextlib
 import os
 
 
 def download_tokenizer(name: str, revision: str | None, token: str | bool | None) -> str:
     """Return a local folder with the tokenizer's files. What was fetched once is found offline."""
-    from huggingface_hub import errors, hf_hub_download
+    from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
 
     try:
         definition = hf_hub_download(name, "tokenizer.json", revision=revision, token=token)
@@ -25,7 +24,15 @@ def download_tokenizer(name: str, revision: str | None, token: str | bool | None
     # The folder is named for the commit. Asked for that, the client needs no network for a file
     # that it has, or knows to be absent.
     folder = os.path.dirname(definition)
+    commit = os.path.basename(folder)
     for config in ("tokenizer_config.json", "special_tokens_map.json", "config.json"):
-        with contextlib.suppress(errors.EntryNotFoundError):
-            hf_hub_download(name, config, revision=os.path.basename(folder), token=token)
+        try:
+            hf_hub_download(name, config, revision=commit, token=token)
+        except errors.EntryNotFoundError as error:
+            # The first has the last word on the end-of-text token, so it must be known to be absent.
+            unknown = isinstance(error, errors.LocalEntryNotFoundError) and (
+                try_to_load_from_cache(name, config, revision=commit) is None
+            )
+            if unknown and config == "tokenizer_config.json":
+                raise OSError(f"cannot fetch {config} of {name}; check your connection") from error
     return folder

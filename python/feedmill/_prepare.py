@@ -55,7 +55,7 @@ def prepare(
     patterns = [files] if isinstance(files, str | os.PathLike) else files
     documents = _core.DocumentOptions(
         format=None if format is None else _choose(_core.FileFormat, "format", format),
-        column=column,
+        column=column.encode().decode(),  # A lone surrogate is a ValueError.
         skip_null=bool(skip_null),
         sample_by=_choose(_core.SampleBy, "sample_by", sample_by),
         encoding=_iconv_name(encoding),

@@ -75,4 +75,4 @@ def native_eos(eos: int | str | bool | None) -> _core.TokenizersEos | _core.NoEo
         return _core.TokenizersEos()
     if eos is False or eos is None:
         return _core.NoEos()
-    return eos if isinstance(eos, str) else as_int64("eos", eos)
+    return eos.encode().decode() if isinstance(eos, str) else as_int64("eos", eos)

@@ -12,14 +12,15 @@ namespace feedmill {
 namespace {
 
 // Files that describe the data in a folder.
-constexpr std::array kNotData = {"README.md",          "LICENSE",  "dataset_info.json",
-                                 "dataset_infos.json", "_SUCCESS", "_metadata",
-                                 "_common_metadata",   "__MACOSX"};
+constexpr std::array kNotData = {
+    "README.md", "LICENSE",          "dataset_info.json", "dataset_infos.json", "_SUCCESS",
+    "_metadata", "_common_metadata", "__MACOSX",          "LICENSE.txt",        "LICENSE.md"};
 // Those that `datasets` also leaves out of what a glob matches.
 constexpr std::array kNotMatched = {"README.md",          "config.json",       "dataset_info.json",
                                     "dataset_infos.json", "dataset_dict.json", "dummy_data.zip"};
 constexpr std::array kCompressed = {".gz", ".gzip", ".zst", ".zstd", ".bz2"};
-constexpr std::array kJson = {".jsonl", ".json", ".ndjson"};
+constexpr std::array kJson = {".jsonl", ".json", ".ndjson", ".jsonlines"};
+constexpr std::array kText = {".txt", ".text"};
 constexpr std::array kParquet = {".parquet", ".pq"};
 constexpr std::array kUnreadable = {".csv", ".tsv", ".arrow", ".feather", ".xlsx", ".docx", ".pdf",
                                     ".zip", ".tar", ".tgz",   ".xz",      ".lz4",  ".7z",   ".rar"};
@@ -35,6 +36,35 @@ std::string lower_case_extension(const Path& path) {
     if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
   }
   return extension;
+}
+
+std::string format_extension(const Path& path) {
+  return lower_case_extension(has_compressed_extension(path) ? path.stem() : path);
+}
+
+bool holds_rows(const DataFile& file) {
+  return is_among(format_extension(file.path), kJson) ||
+         is_among(format_extension(file.path), kParquet);
+}
+
+// Such as the result of an earlier run.
+bool is_saved_dataset(const Path& folder) {
+  return file_system().status(folder / "state.json") &&
+         file_system().status(folder / "dataset_info.json");
+}
+
+// A folder of rows often has checksums or a script in it, which must not become training text.
+void refuse_strays(const std::vector<DataFile>& files) {
+  const auto rows = std::ranges::find_if(files, holds_rows);
+  if (rows == files.end()) return;
+  for (const DataFile& file : files) {
+    if (format_of(file.path) == FileFormat::kText && !has_text_extension(file.path)) {
+      fail(ErrorKind::kInvalidArgument,
+           "{}: cannot tell whether this is data, beside {}; choose the files with a glob, or read "
+           "all as text with format='text' (--format)",
+           file.path.string(), rows->path.filename().string());
+    }
+  }
 }
 
 class Search {
@@ -101,7 +131,8 @@ class Search {
       return;
     }
     for_each_name(path, [&](const std::string& name) {
-      if (!name.starts_with('.') && !is_among(name, kNotData)) add(path / name);
+      if (!name.starts_with('.') && !is_among(name, kNotData) && !is_saved_dataset(path / name))
+        add(path / name);
     });
   }
 
@@ -142,13 +173,15 @@ void DataFile::check_unchanged() const {
 }
 
 std::vector<DataFile> find_data_files(const std::vector<std::string>& patterns,
-                                      const Path& excluded_folder) {
+                                      const Path& excluded_folder, bool formats_by_name) {
   if (patterns.empty()) fail(ErrorKind::kInvalidArgument, "no files were given");
   const std::optional<FileStatus> excluded = file_system().status(excluded_folder);
   std::vector<DataFile> files;
   for (const std::string& pattern : patterns) {
-    std::ranges::move(Search(excluded, Search::Rules::kPrepare).run(pattern),
-                      std::back_inserter(files));
+    std::vector<DataFile> found = Search(excluded, Search::Rules::kPrepare).run(pattern);
+    const auto status = file_system().status(pattern);
+    if (formats_by_name && status && status->kind == FileKind::kFolder) refuse_strays(found);
+    std::ranges::move(found, std::back_inserter(files));
   }
   return files;
 }
@@ -161,9 +194,10 @@ bool has_compressed_extension(const Path& path) {
   return is_among(lower_case_extension(path), kCompressed);
 }
 
+bool has_text_extension(const Path& path) { return is_among(format_extension(path), kText); }
+
 FileFormat format_of(const Path& path) {
-  const std::string extension =
-      lower_case_extension(has_compressed_extension(path) ? path.stem() : path);
+  const std::string extension = format_extension(path);
   if (is_among(extension, kJson)) return FileFormat::kJson;
   if (is_among(extension, kParquet)) return FileFormat::kParquet;
   if (is_among(extension, kUnreadable)) {

@@ -3,11 +3,13 @@
 #include <arrow/util/compression.h>
 #include <fmt/core.h>
 #include <isa-l/igzip_lib.h>
+#include <zstd.h>
 
 #include <algorithm>
 
 #include "base/arrow_status.h"
 #include "base/bytes.h"
+#include "base/fail.h"
 #include "base/job.h"
 
 namespace feedmill {
@@ -50,10 +52,33 @@ class GzipDecoder final : public Decoder {
   inflate_state state_{};
 };
 
-class ArrowDecoder final : public Decoder {
+// Called directly, since Arrow refuses the long windows that some large dumps are packed with.
+class ZstdDecoder final : public Decoder {
  public:
-  explicit ArrowDecoder(arrow::Compression::type type)
-      : codec_(check(arrow::util::Codec::Create(type))),
+  ZstdDecoder() {
+    if (!state_) throw std::bad_alloc();
+    ZSTD_DCtx_setParameter(state_.get(), ZSTD_d_windowLogMax,
+                           ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
+  }
+
+  void start_member() override {}
+
+  std::optional<Step> decode(std::span<char> in, std::span<char> out) override {
+    ZSTD_inBuffer from{in.data(), in.size(), 0};
+    ZSTD_outBuffer to{out.data(), out.size(), 0};
+    const size_t left = ZSTD_decompressStream(state_.get(), &to, &from);
+    if (ZSTD_isError(left) != 0) return std::nullopt;
+    return Step{from.pos, to.pos, left == 0};
+  }
+
+ private:
+  std::unique_ptr<ZSTD_DCtx, size_t (*)(ZSTD_DCtx*)> state_{ZSTD_createDCtx(), ZSTD_freeDCtx};
+};
+
+class Bzip2Decoder final : public Decoder {
+ public:
+  Bzip2Decoder()
+      : codec_(check(arrow::util::Codec::Create(arrow::Compression::BZ2))),
         decompressor_(check(codec_->MakeDecompressor())) {}
 
   void start_member() override { check(decompressor_->Reset()); }
@@ -138,11 +163,18 @@ std::unique_ptr<ByteSource> open_decompressor(FileSource& file, const Path& path
   };
   if (has("\x1F\x8B")) return open("gzip", std::make_unique<GzipDecoder>());
   if (has("\x28\xB5\x2F\xFD") || has("?\x2A\x4D\x18")) {
-    return open("zstd", std::make_unique<ArrowDecoder>(arrow::Compression::ZSTD));
+    return open("zstd", std::make_unique<ZstdDecoder>());
   }
   // "BZh" could start a text, so the mark of a block or of the end must follow.
   if (has("BZh?1AY&SY") || has("BZh?\x17rE8P\x90")) {
-    return open("bzip2", std::make_unique<ArrowDecoder>(arrow::Compression::BZ2));
+    return open("bzip2", std::make_unique<Bzip2Decoder>());
+  }
+  // Parquet that is compressed inside often has such a name. Anything else is a failed download.
+  if (has_compressed_extension(path) && !start.starts_with("PAR1")) {
+    fail(ErrorKind::kBadData, "{}: {}", path.string(),
+         start.empty()
+             ? "the archive is empty, as if cut off"
+             : "the content is not compressed as the name says; if it is right, rename the file");
   }
   return nullptr;
 }

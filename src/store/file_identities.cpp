@@ -14,6 +14,7 @@ namespace {
 
 constexpr std::chrono::seconds kSettlingTime{2};
 constexpr std::chrono::seconds kSaveInterval{5};
+constexpr uint64_t kRecords = 32;           // Folders share records, as each takes a sync to write.
 constexpr uint64_t kSmallFile = 16 * kKiB;  // Reading it costs about as much as remembering it.
 constexpr uint64_t kQuickFile = 16 * kMiB;
 
@@ -29,23 +30,32 @@ Digest hash_in_job(const Path& path, uint64_t size) {
   return source.finish();
 }
 
+std::set<std::string> read_folders(RecordReader& reader) {
+  std::set<std::string> folders;
+  for (std::string folder; !(folder = reader.next_text()).empty();) folders.insert(folder);
+  return folders;
+}
+
 }  // namespace
 
-FileIdentities::Folder& FileIdentities::folder_of(const Path& path) {
-  const auto [folder, is_new] = folders_.try_emplace(path.parent_path().native());
+FileIdentities::Record& FileIdentities::record_of(const Path& path) {
+  const uint64_t number = name_of(path.parent_path()).low % kRecords;
+  const auto [place, is_new] = records_.try_emplace(number);
+  Record& record = place->second;
   if (is_new) {
-    folder->second.record = cache_.section("identities") / name_of(path.parent_path()).hex();
-    if (std::optional<RecordReader> record = RecordReader::open(folder->second.record)) {
-      for (const Entry& entry : record->next<Entry>()) folder->second.entries[entry.name] = entry;
+    record.path = cache_.section("identities") / Digest{number, 0}.hex();
+    if (std::optional<RecordReader> reader = RecordReader::open(record.path)) {
+      for (const Entry& entry : reader->next<Entry>()) record.entries[entry.name] = entry;
+      record.folders = read_folders(*reader);
     }
   }
-  return folder->second;
+  return record;
 }
 
 std::optional<Digest> FileIdentities::find(const Path& path, const FileStatus& status) {
   const Path whole = std::filesystem::absolute(path);
   const std::scoped_lock lock(mutex_);
-  const auto& entries = folder_of(whole).entries;
+  const auto& entries = record_of(whole).entries;
   const auto entry = entries.find(name_of(whole));
   if (entry == entries.end() || entry->second.status != status) return std::nullopt;
   return entry->second.content;
@@ -69,9 +79,10 @@ void FileIdentities::remember(const Path& path, const FileStatus& status, Digest
   if (started_.time_since_epoch() - changed < kSettlingTime) return;
   const Path whole = std::filesystem::absolute(path);
   const std::scoped_lock lock(mutex_);
-  Folder& folder = folder_of(whole);
-  folder.entries[name_of(whole)] = {name_of(whole), status, content};
-  folder.changed = true;
+  Record& record = record_of(whole);
+  record.entries[name_of(whole)] = {name_of(whole), status, content};
+  record.folders.insert(whole.parent_path());
+  record.changed = true;
   if (Clock::now() - saved_ >= kSaveInterval) save_locked();
 }
 
@@ -85,24 +96,28 @@ bool FileIdentities::is_alive(const Path& record) {
   if (!reader) return false;
   std::unordered_set<Digest> names;
   for (const Entry& entry : reader->next<Entry>()) names.insert(entry.name);
-  const Path folder = reader->next_text();
-  try {
-    return std::ranges::any_of(file_system().list(folder), [&](const std::string& name) {
-      return names.contains(name_of(folder / name));
-    });
-  } catch (const Error&) {
-    return false;
-  }
+  return std::ranges::any_of(read_folders(*reader), [&](const Path& folder) {
+    try {
+      return std::ranges::any_of(file_system().list(folder), [&](const std::string& name) {
+        return names.contains(name_of(folder / name));
+      });
+    } catch (const Error&) {
+      return false;
+    }
+  });
 }
 
 void FileIdentities::save_locked() {
   try {
-    for (auto& [path, folder] : folders_) {
-      if (!std::exchange(folder.changed, false)) continue;
+    for (auto& [number, record] : records_) {
+      if (!std::exchange(record.changed, false)) continue;
       std::vector<Entry> entries;
-      entries.reserve(folder.entries.size());
-      for (const auto& [name, entry] : folder.entries) entries.push_back(entry);
-      RecordWriter().add<Entry>(entries).add<char>(path).save(folder.record);
+      entries.reserve(record.entries.size());
+      for (const auto& [name, entry] : record.entries) entries.push_back(entry);
+      RecordWriter writer;
+      writer.add<Entry>(entries);
+      for (const std::string& folder : record.folders) writer.add<char>(folder);
+      writer.save(record.path);
     }
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): forgetting costs only another read.
   }

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <unordered_map>
 
 #include "store/cache.h"
@@ -10,7 +11,7 @@
 namespace feedmill {
 
 /// Remembers the digests of users' files, so that a file whose status is unchanged is not read
-/// again to tell what is in it. Kept as one record for each folder of files. Thread-safe.
+/// again to tell what is in it. The files of one folder share a record. Thread-safe.
 class FileIdentities {
  public:
   /// Make it before the statuses that it will be given are taken.
@@ -40,20 +41,21 @@ class FileIdentities {
     FileStatus status;
     Digest content;
   };
-  struct Folder {
-    Path record;
+  struct Record {
+    Path path;
+    std::set<std::string> folders;
     std::unordered_map<Digest, Entry> entries;
     bool changed = false;
   };
 
-  Folder& folder_of(const Path& path);
+  Record& record_of(const Path& path);
   void save_locked();
 
   const Cache& cache_;
   const Clock::time_point started_ = Clock::now();
   std::mutex mutex_;
   Clock::time_point saved_ = started_;
-  std::unordered_map<std::string, Folder> folders_;
+  std::unordered_map<uint64_t, Record> records_;
 };
 
 }  // namespace feedmill

@@ -34,7 +34,8 @@ void Encoder<Id>::add_text(std::string_view text) {
   const auto on_token = [&](TokenId id) { add_token(id); };
   const auto on_normalized = [&](std::string_view part) { add_normalized(part); };
   const auto on_raw = [&](std::string_view part) {
-    pipeline_.normalized_tokens.split(pipeline_.normalizer.apply(part, normalized_), on_normalized, on_token);
+    pipeline_.normalized_tokens.split(pipeline_.normalizer.apply(part, normalized_), on_normalized,
+                                      on_token);
   };
   pipeline_.raw_tokens.split(text, on_raw, on_token);
 }
@@ -122,7 +123,9 @@ template <class Id>
 [[gnu::noinline]] Id* Encoder<Id>::settle(const Probe& probe, Id* out) {
   if (probe.key.high != kMarker) {
     const std::string_view held = probe.key.text();
-    return misses_.add(probe.key, held.empty() ? std::string_view(&long_spans_[probe.offset], probe.size) : held, out);
+    return misses_.add(
+        probe.key, held.empty() ? std::string_view(&long_spans_[probe.offset], probe.size) : held,
+        out);
   }
   if (probe.key.low == kDocumentEnd) {
     output_->document_ends.push_back(static_cast<uint32_t>(out - output_->ids.data()));

@@ -70,7 +70,8 @@ void MissQueue<Id>::add_fragments(std::string_view word) {
     while (end < word.size() && !model.separates(word[end - 1], word[end])) ++end;
     const std::string_view text = word.substr(start, end - start);
     // A word alone is a span of one word, so the two can share a key.
-    const WordKey key = text.size() == word.size() ? WordKey::of(text) : WordKey::of(text).as_fragment();
+    const WordKey key =
+        text.size() == word.size() ? WordKey::of(text) : WordKey::of(text).as_fragment();
     __builtin_prefetch(cache_.bucket_of(key));
     add_part(key, text);
   }
@@ -140,7 +141,8 @@ void MissQueue<Id>::end_span(const Part& last) {
   for (size_t index = miss.documents_before; index < documents; ++index) {
     ends[index] -= static_cast<uint32_t>(gap_end - out_);
   }
-  span_start_ = out_ = std::copy(gap_end, is_last ? output_->ids.end() : &output_->ids[misses_[writing_].gap], out_);
+  span_start_ = out_ =
+      std::copy(gap_end, is_last ? output_->ids.end() : &output_->ids[misses_[writing_].gap], out_);
 }
 
 template <class Id>

@@ -30,7 +30,8 @@ class MissQueue {
   /// Leaves a gap at `out`, in the output's ids, of one for each byte plus the cache's slack, and
   /// returns its end. 32 bytes past `span` are readable. With no split rules, it is one word.
   Id* add(WordKey key, std::string_view span, Id* out) {
-    misses_.push_back({key, texts_.size(), span.size(), static_cast<size_t>(out - output_->ids.data()),
+    misses_.push_back({key, texts_.size(), span.size(),
+                       static_cast<size_t>(out - output_->ids.data()),
                        output_->document_ends.size()});
     texts_.append_padded(span);
     return out + span.size() + WordCache<Id>::kSlack;
@@ -38,7 +39,8 @@ class MissQueue {
 
   /// Whether it is time to resolve: while the ids that must move are still in the CPU's cache.
   bool is_full() const {
-    return misses_.size() >= 64 || (!misses_.empty() && output_->ids.size() - misses_[0].gap >= 8 * kKiB);
+    return misses_.size() >= 64 ||
+           (!misses_.empty() && output_->ids.size() - misses_[0].gap >= 8 * kKiB);
   }
 
   /// Fills the gaps and closes them up.

@@ -61,6 +61,11 @@ CASES = [
     ("a.txt.gz", gzip.compress(b"a\nb\n")[:-8] + bytes(8), r"line \d: the gzip data is damaged"),
     ("a.txt.gz", gzip.compress(b"one\n") + b"not gzip at all", "line 2: the gzip data is damaged"),
     ("a.txt", b"Too short.", "4 tokens are too few for one block of 8.*drop_last"),
+    ("a.txt.gz", b"", "the archive is empty"),
+    ("a.txt.gz", b"<html>404</html>", "the content is not compressed"),
+    ("a.parquet", b"", "the Parquet file is damaged or cut off"),
+    ("part-0.gz", gzip.compress(GOOD), "this looks like JSON.*format="),
+    ("a.jsonl", GOOD.replace(b"}", b"},") * FAR, "line 1: broken JSON"),
     ("a.csv", b"text\nrow", "cannot read .csv files"),
     ("a.parquet", as_parquet(["a"] * 2000 + [None]), "row 2001: the column 'text' is null"),
     ("a.parquet", as_parquet([1, 2]), "the column 'text' does not hold strings"),
@@ -121,6 +126,9 @@ def test_missing_files_and_columns(write, tmp_path, capsys):
     assert "holds no data files" in run(capsys, f"{tmp_path}/empty")
     assert "not a regular file" in run(capsys, f"{tmp_path}/pipe")
     assert "there is no text" in run(capsys, write("b.txt", ""))
+    assert "only text files" in run(capsys, write("a.txt", "text " * 9), "--column", "body")
+    write("rows/a.jsonl", GOOD)
+    assert write("rows/SHA256SUMS", "0") in run(capsys, f"{tmp_path}/rows")
     parquet = write("a.parquet", as_parquet(["a"]))
     assert "no column 'body' among [id, text]" in run(capsys, parquet, "--column", "body")
 

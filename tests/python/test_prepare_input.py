@@ -126,12 +126,29 @@ def test_another_encoding(gpt2, write, encoding):
     assert_gives(prepare_all(path, gpt2, encoding=encoding), expected_ids([text]))
 
 
+def test_zstd_with_a_long_window(gpt2, write):
+    text = b"long"
+    header, last_raw_block = b"\x28\xb5\x2f\xfd\x00\x90", (len(text) << 3 | 1).to_bytes(3, "little")
+    assert_gives(
+        prepare_all(write("in.txt.zst", header + last_raw_block + text), gpt2),
+        expected_ids(["long"]),
+    )
+
+
+def test_a_result_saved_among_the_input_is_not_input(gpt2, write, tmp_path):
+    write("c/a.txt", "text")
+    for _ in range(2):
+        assert (
+            prepare_all(tmp_path / "c", gpt2, output_dir=tmp_path / "c" / "out").report.files == 1
+        )
+
+
 def test_folders_and_globs_are_read_in_order_of_name(gpt2, write, tmp_path):
     write("c/b [1]/中.TXT", "\ufefftwo")
     write("c/a.JSONL.GZ", gzip.compress(as_jsonl(["one"])))
     write("c/d.parquet", as_parquet(["three"]))
-    write(os.fsdecode(b"c/e\xff"), "four")
-    for name in ("c/empty.txt", "c/empty.jsonl", "c/empty.parquet", "c/empty.gz"):
+    write(os.fsdecode(b"c/e\xff.txt"), "four")
+    for name in ("c/empty.txt", "c/empty.jsonl"):
         write(name, "")
     write("c/README.md", "about")
     write("c/.git/config", "hidden")
