@@ -29,7 +29,7 @@ def download_tokenizer(name: str, revision: str | None, token: str | bool | None
         try:
             hf_hub_download(name, config, revision=commit, token=token)
         except errors.EntryNotFoundError as error:
-            # The first has the last word on the end-of-text token, so it must be known to be absent.
+            # The first has the last word on the end-of-text token, so its absence must be sure.
             unknown = isinstance(error, errors.LocalEntryNotFoundError) and (
                 try_to_load_from_cache(name, config, revision=commit) is None
             )

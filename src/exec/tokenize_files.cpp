@@ -71,9 +71,12 @@ class FileJob {
                    return cache.section("scratch");
                  }},
         identities_(cache) {
-    for (DataFile& file : find_data_files(patterns, cache.contents())) {
+    for (DataFile& file : find_data_files(patterns, cache.contents(), !options.format)) {
       Input& input = inputs_.emplace_back(std::move(file), options);
       input.identity = identities_.find(input.file.path, input.file.status);
+    }
+    if (options.column != DocumentOptions().column && std::ranges::count(inputs_, FileFormat::kText, &Input::format) == std::ssize(inputs_)) {
+      fail(ErrorKind::kInvalidArgument, "there are only text files, which have no column '{}'; if they are JSON, say so with format= (--format)", options.column);
     }
   }
 
