@@ -109,7 +109,8 @@ class TransformFormatter(Formatter):
                 raise TypeError(
                     f"with output_all_columns, a transform must return a dict, not {result!r}"
                 )
-            result.update(self._rest.read(rows))
+            rest: Any = self._rest.read(rows)
+            result.update(rest)
         return result
 
 
