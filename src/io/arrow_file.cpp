@@ -16,6 +16,7 @@
 #include "base/arrow_compute.h"
 #include "base/fail.h"
 #include "base/turns.h"
+#include "base/utf8.h"
 #include "io/arrow_streams.h"
 #include "table/features.h"
 #include "table/mapped_buffer.h"
@@ -108,6 +109,8 @@ FileContent open_file(const Path& path, bool in_memory, bool by_content) {
   FileContent content;
   try {
     content = parse(in_memory ? check(mapped->CopySlice(0, mapped->size())) : mapped);
+    if (find_invalid_utf8(content.schema->ToString()))
+      fail(ErrorKind::kBadData, "a column's name is not UTF-8");
   } catch (const Error& error) {
     fail(error.kind(), "{} is not a whole Arrow file: {}", path.string(), error.what());
   }
@@ -155,7 +158,8 @@ class StreamFile {
     auto options = arrow::ipc::IpcWriteOptions::Defaults();
     options.allow_64bit = true;
     file_ = std::make_unique<StagedFile>(output_.path);
-    writer_ = check(arrow::ipc::MakeStreamWriter(output_for_arrow(*file_), schema_, options));
+    const auto stream = output_for_arrow([this](std::string_view bytes) { file_->append(bytes); });
+    writer_ = check(arrow::ipc::MakeStreamWriter(stream, schema_, options));
   }
 
   const ArrowOutput& output_;
@@ -214,7 +218,13 @@ Table open_arrow_files(const std::vector<Path>& paths, const OpenOptions& option
            paths[index].string());
     }
     key.digest(files[index].identity);
-    for (const auto& batch : files[index].batches) batches.push_back(retype(*batch, schema));
+    const bool as_stored =
+        std::ranges::equal(files[index].schema->fields(), schema->fields(),
+                           [](const FieldPtr& stored, const FieldPtr& ours) {
+                             return stored->Equals(ours, /*check_metadata=*/true);
+                           });
+    for (const auto& batch : files[index].batches)
+      batches.push_back(as_stored ? batch : retype(*batch, schema));
   }
   return Table::from_batches(schema, batches,
                              {key.finish(), options.in_memory ? Path() : options.cache});

@@ -41,20 +41,22 @@ class InputFile final : public arrow::io::RandomAccessFile {
 
 class OutputFile final : public arrow::io::OutputStream {
  public:
-  explicit OutputFile(StagedFile& file) : file_(file) {}
+  explicit OutputFile(ByteSink sink) : sink_(std::move(sink)) {}
 
   arrow::Status Close() override { return {}; }
   bool closed() const override { return false; }
-  arrow::Result<int64_t> Tell() const override { return static_cast<int64_t>(file_.size()); }
+  arrow::Result<int64_t> Tell() const override { return size_; }
 
   using OutputStream::Write;
   arrow::Status Write(const void* data, int64_t size) override {
-    file_.append({static_cast<const char*>(data), static_cast<size_t>(size)});
+    sink_({static_cast<const char*>(data), static_cast<size_t>(size)});
+    size_ += size;
     return {};
   }
 
  private:
-  StagedFile& file_;
+  ByteSink sink_;
+  int64_t size_ = 0;
 };
 
 }  // namespace
@@ -63,8 +65,8 @@ std::shared_ptr<arrow::io::RandomAccessFile> open_for_arrow(const Path& path) {
   return std::make_shared<InputFile>(path);
 }
 
-std::shared_ptr<arrow::io::OutputStream> output_for_arrow(StagedFile& file) {
-  return std::make_shared<OutputFile>(file);
+std::shared_ptr<arrow::io::OutputStream> output_for_arrow(ByteSink sink) {
+  return std::make_shared<OutputFile>(std::move(sink));
 }
 
 }  // namespace feedmill

@@ -2,6 +2,7 @@
 
 #include <arrow/io/type_fwd.h>
 
+#include <functional>
 #include <memory>
 
 #include "base/file_system.h"
@@ -14,7 +15,9 @@ namespace feedmill {
 
 std::shared_ptr<arrow::io::RandomAccessFile> open_for_arrow(const Path& path);
 
-/// `file` must outlive the stream, and is not finished by it.
-std::shared_ptr<arrow::io::OutputStream> output_for_arrow(StagedFile& file);
+/// Takes the bytes of a file in order, from one thread at a time.
+using ByteSink = std::function<void(std::string_view bytes)>;
+
+std::shared_ptr<arrow::io::OutputStream> output_for_arrow(ByteSink sink);
 
 }  // namespace feedmill

@@ -1,20 +1,17 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "io/arrow_streams.h"
 #include "table/table.h"
 
 // Tables as JSON, CSV and Parquet. All cores do the work, and the bytes do not depend on how many
 // there are.
 
 namespace feedmill {
-
-/// Takes the bytes of a file in order, from one thread at a time.
-using ByteSink = std::function<void(std::string_view bytes)>;
 
 struct TextOutput {
   ByteSink sink;

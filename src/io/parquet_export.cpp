@@ -1,6 +1,6 @@
 #include <arrow/array/array_base.h>
 #include <arrow/chunked_array.h>
-#include <arrow/io/memory.h>
+#include <arrow/compute/api_vector.h>
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
 #include <arrow/util/compression.h>
@@ -11,9 +11,12 @@
 
 #include <map>
 
-#include "base/arrow_status.h"
+#include "base/arrow_compute.h"
 #include "base/fail.h"
+#include "base/memory.h"
+#include "base/pool.h"
 #include "base/turns.h"
+#include "io/arrow_streams.h"
 #include "io/exports.h"
 #include "table/features.h"
 
@@ -23,12 +26,21 @@
 namespace feedmill {
 namespace {
 
-constexpr int64_t kGroupSize = 32 * kMiB;
+constexpr int64_t kGroupSize = 16 * kMiB;
+constexpr int64_t kSampleSize = kMiB;
 constexpr std::string_view kMagic = "PAR1";
 
 using Properties = std::shared_ptr<parquet::WriterProperties>;
 
-Properties choose_properties(const ParquetStyle& style) {
+// Whether a dictionary would only cost time and space, to judge by the first rows.
+bool rarely_repeats(const Column& column, int64_t sample_rows) {
+  const arrow::Type::type type = column.type()->id();
+  if (!arrow::is_numeric(type) && !arrow::is_base_binary_like(type)) return false;
+  const auto distinct = arrow::compute::Unique(column.slice(0, sample_rows), compute_context());
+  return distinct.ok() && (*distinct)->length() > sample_rows * 9 / 10;
+}
+
+Properties choose_properties(const Table& table, const ParquetStyle& style) {
   const auto codec =
       arrow::util::Codec::GetCompressionType(style.compression == "none"  ? "uncompressed"
                                              : style.compression == "lz4" ? "lz4_raw"
@@ -43,24 +55,28 @@ Properties choose_properties(const ParquetStyle& style) {
   builder.compression(*codec)->disable_write_page_index()->set_size_statistics_level(
       parquet::SizeStatisticsLevel::None);
   if (style.compression_level) builder.compression_level(*style.compression_level);
+  if (table.num_rows() > 0) {
+    const int64_t sample_rows = table.cut_into_units(kSampleSize)[1];
+    for (size_t index = 0; const auto& field : table.schema()->fields()) {
+      if (rarely_repeats(*table.columns()[index++], sample_rows))
+        builder.disable_dictionary(field->name());
+    }
+  }
   return builder.build();
 }
 
-struct SmallFile {
-  std::shared_ptr<arrow::Buffer> bytes;
-  std::shared_ptr<parquet::FileMetaData> footer;
+// The pages of a whole file: what lies between its first mark and its footer.
+std::string_view pages_of(const TextBuffer& file) {
+  const size_t tail = sizeof(uint32_t) + kMagic.size();
+  return {file.begin() + kMagic.size(), file.end() - tail - load<uint32_t>(file.end() - tail)};
+}
 
-  std::string_view pages() const {
-    const auto all = static_cast<std::string_view>(*bytes);
-    const size_t tail = sizeof(uint32_t) + kMagic.size();
-    const size_t end = all.size() - tail - load<uint32_t>(&all[all.size() - tail]);
-    return all.substr(kMagic.size(), end - kMagic.size());
-  }
-};
-
-SmallFile encode(const Table& table, const SchemaPtr& schema, const Properties& properties,
-                 int64_t first, int64_t count) {
-  const auto memory = check(arrow::io::BufferOutputStream::Create(count > 0 ? kGroupSize : 0));
+// Makes a file of the rows in `out`, and returns its footer.
+std::shared_ptr<parquet::FileMetaData> encode(const Table& table, const SchemaPtr& schema,
+                                              const Properties& properties, int64_t first,
+                                              int64_t count, TextBuffer& out) {
+  out.clear();
+  const auto memory = output_for_arrow([&out](std::string_view bytes) { out.append(bytes); });
   const auto writer = check(parquet::arrow::FileWriter::Open(
       *schema, arrow::default_memory_pool(), memory, properties,
       parquet::ArrowWriterProperties::Builder().store_schema()->build()));
@@ -76,7 +92,7 @@ SmallFile encode(const Table& table, const SchemaPtr& schema, const Properties& 
     check(writer->WriteColumnChunk(std::make_shared<arrow::ChunkedArray>(std::move(chunks))));
   }
   check(writer->Close());
-  return {check(memory->Finish()), writer->metadata()};
+  return writer->metadata();
 }
 
 void describe_moved(const parquet::ColumnChunkMetaData& chunk, int64_t shift,
@@ -118,11 +134,12 @@ std::vector<int64_t> cut_into_groups(const Table& table, std::optional<int64_t> 
 }  // namespace
 
 int64_t write_parquet(const Table& table, const ByteSink& sink, const ParquetStyle& style) try {
-  const Properties properties = choose_properties(style);
+  const Properties properties = choose_properties(table, style);
   const SchemaPtr schema = export_schema(*table.schema());
   const std::vector<int64_t> starts = cut_into_groups(table, style.group_rows);
-  const SmallFile empty = encode(table, schema, properties, 0, 0);
-  const auto footer = parquet::FileMetaDataBuilder::Make(empty.footer->schema(), properties);
+  Pool<TextBuffer> buffers;
+  const auto empty = encode(table, schema, properties, 0, 0, *buffers.borrow());
+  const auto footer = parquet::FileMetaDataBuilder::Make(empty->schema(), properties);
   int64_t size = 0;
   const auto append = [&](std::string_view bytes) {
     sink(bytes);
@@ -134,16 +151,18 @@ int64_t write_parquet(const Table& table, const ByteSink& sink, const ParquetSty
   Job job("Exporting", "rows", static_cast<uint64_t>(table.num_rows()));
   job.for_each(starts.size() - 1, [&](size_t group) {
     const int64_t count = starts[group + 1] - starts[group];
-    const SmallFile file = encode(table, schema, properties, starts[group], count);
+    const auto file = buffers.borrow();
+    file->make_room(kGroupSize);
+    const auto own_footer = encode(table, schema, properties, starts[group], count, *file);
     turns.take(group, [&] {
-      describe_moved(*file.footer->RowGroup(0), size - std::ssize(kMagic),
+      describe_moved(*own_footer->RowGroup(0), size - std::ssize(kMagic),
                      *footer->AppendRowGroup());
-      append(file.pages());
+      append(pages_of(*file));
     });
     job.advance(static_cast<uint64_t>(count));
   });
 
-  const std::string tail = footer->Finish(empty.footer->key_value_metadata())->SerializeToString();
+  const std::string tail = footer->Finish(empty->key_value_metadata())->SerializeToString();
   const auto tail_size = static_cast<uint32_t>(tail.size());
   append(tail);
   append(bytes_of(std::span(&tail_size, 1)));

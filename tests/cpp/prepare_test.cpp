@@ -128,23 +128,28 @@ TEST_F(Prepare, RecoversFromAFailureOfAnyFileOperation) {
   }
 }
 
-TEST_F(Prepare, AFailedSaveLeavesNoStateFileBesideMissingRows) {
+TEST_F(Prepare, ASaveThatFailsAtAnyPointLeavesTheOldRowsOrTheNew) {
   const Dataset blocks = run("cache").blocks;
-  const Path shard = folder / "out/data-00000-of-00001.arrow";
-  blocks.save_to_disk(folder / "out");
-  const std::string whole = read_file(shard);
-  for (int failing = 0, operations = 1; failing < operations; ++failing) {
-    std::atomic<int> count = 0;
-    try {
-      const HookedFileSystem faulty([&] {
-        if (count++ == failing) throw Error(ErrorKind::kIo, "disk full");
-      });
-      blocks.save_to_disk(folder / "out");
-    } catch (const Error&) {
-      ++operations;
+  const Dataset old = prepare({files.back()}, tokenizer, 1, {.cache_dir = folder / "cache"}).blocks;
+  for (const bool for_good : {false, true}) {
+    for (int failing = 0, operations = 1; failing < operations; ++failing) {
+      old.save_to_disk(folder / "out");
+      std::atomic<int> count = 0;
+      try {
+        const HookedFileSystem faulty([&] {
+          const int number = count++;
+          if (number == failing || (for_good && number > failing))
+            throw Error(ErrorKind::kIo, "disk full");
+        });
+        blocks.save_to_disk(folder / "out");
+      } catch (const Error&) {
+        ++operations;
+      }
+      // A failure that lasts is like a kill: nothing can be put back.
+      if (for_good && !exists(folder / "out/state.json")) continue;
+      const std::vector<int32_t> ids = ids_of(load_from_disk(folder / "out"));
+      ASSERT_TRUE(ids == expected || ids == ids_of(old)) << failing;
     }
-    ASSERT_TRUE(!exists(folder / "out/state.json") || read_file(shard) == whole) << failing;
-    blocks.save_to_disk(folder / "out");
   }
 }
 
