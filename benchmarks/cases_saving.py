@@ -57,7 +57,7 @@ def parquet_export() -> Case:
         "datasets": export("datasets", "parquet", None),
         "datasets plain pages": export("datasets", "parquet", None, **plain),
     }
-    return Case("to_parquet", contenders, runs=3)
+    return Case("to_parquet", contenders, peer_runs=2)
 
 
 def save(library: Any, run: Run) -> str:
@@ -85,7 +85,10 @@ def import_alone(library: Any, run: Run) -> None:
     """In a bare interpreter, since this one has imported much already."""
     if library.__name__ == "feedmill":  # As pip does on installing.
         compileall.compile_dir(library.__path__[0], quiet=1)
-    script = f"import time; t = time.perf_counter(); import {library.__name__}; print(time.perf_counter() - t)"
+    script = (
+        "from time import perf_counter as now; start = now(); "
+        f"import {library.__name__}; print(now() - start)"
+    )
     run.seconds = float(subprocess.check_output([sys.executable, "-c", script]))
 
 

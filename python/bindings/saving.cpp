@@ -1,4 +1,3 @@
-#include <arrow/array/array_primitive.h>
 #include <arrow/record_batch.h>
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/map.h>
@@ -14,8 +13,8 @@
 #include "io/exports.h"
 #include "io/saved_dataset.h"
 #include "store/cache.h"
-#include "table/columns.h"
-#include "table/features.h"
+#include "table/arrow_export.h"
+#include "table/index_table.h"
 
 namespace feedmill::python {
 namespace {
@@ -126,46 +125,13 @@ void bind_folders(nb::module_& module) {
   });
 }
 
-ArrowBatches share_columns(const SchemaPtr& schema, const std::vector<ColumnPtr>& columns) {
-  ArrowBatches shared{export_schema(*schema), {}};
-  const int64_t rows = columns.empty() ? 0 : columns.front()->size();
-  const Table table(schema, columns, {});
-  for (int64_t first = 0; first < rows;) {
-    int64_t count = rows - first;
-    for (const ColumnPtr& column : columns) count = column->locate(first, count).count;
-    shared.batches.push_back(retype(*table.slice(first, count), shared.schema));
-    first += count;
-  }
-  return shared;
-}
-
-// A table as `datasets` holds one: Arrow batches, and perhaps the numbers of the rows that show.
-std::pair<ArrowBatches, std::optional<ArrowBatches>> separate_indices(const Table& table) {
-  const RowIndex* rows = nullptr;
-  std::vector<ColumnPtr> bases;
-  for (const ColumnPtr& column : table.columns()) {
-    const auto* indexed = dynamic_cast<const IndexedColumn*>(column.get());
-    if (indexed == nullptr || indexed->rows().is_contiguous()) break;
-    if (rows != nullptr &&
-        (*rows != indexed->rows() || bases[0]->size() != indexed->base()->size()))
-      break;
-    rows = &indexed->rows();
-    bases.push_back(indexed->base());
-  }
-  if (rows == nullptr || bases.size() < table.columns().size()) {
-    return {share_columns(table.schema(), table.columns()), std::nullopt};
-  }
-  std::shared_ptr<arrow::Buffer> numbers = rows->buffer();
-  if (!numbers) {
-    std::vector<int64_t> list(static_cast<size_t>(rows->size()));
-    for (int64_t position = 0; position < rows->size(); ++position)
-      list[position] = (*rows)[position];
-    numbers = arrow::Buffer::FromVector(std::move(list));
-  }
-  const SchemaPtr schema = arrow::schema({arrow::field("indices", arrow::uint64())});
-  const auto indices = std::make_shared<arrow::UInt64Array>(rows->size(), numbers);
-  return {share_columns(table.schema(), bases),
-          ArrowBatches{schema, {arrow::RecordBatch::Make(schema, rows->size(), {indices})}}};
+std::pair<ArrowBatches, std::optional<ArrowBatches>> share_table(const Table& table) {
+  const auto share = [](const Table& part) {
+    const SchemaPtr schema = export_schema(*part.schema());
+    return ArrowBatches{schema, to_batches(part, schema)};
+  };
+  const auto [rows, indices] = separate_indices(table);
+  return {share(rows), indices ? std::optional(share(*indices)) : std::nullopt};
 }
 
 Table share_batches(nb::handle source, std::string_view features, bool cached) {
@@ -183,7 +149,7 @@ Table share_batches(nb::handle source, std::string_view features, bool cached) {
 void bind_saving(nb::module_& module) {
   bind_exports(module);
   bind_folders(module);
-  module.def("separate_indices", separate_indices, nb::call_guard<LongCall>());
+  module.def("share_table", share_table, nb::call_guard<LongCall>());
   module.def("share_batches", share_batches);
   module.def("apply_indices", apply_indices, nb::call_guard<LongCall>());
 }

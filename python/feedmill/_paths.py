@@ -51,8 +51,9 @@ def open_output(target: Any) -> Iterator[Any]:
         yield target
         return
     path = local(target)
-    if os.path.exists(path) and not os.path.isfile(path):  # A pipe or device is not replaced.
-        with open(path, "wb") as stream:
+    is_open_stream = path.startswith(("/dev/std", "/dev/fd/"))
+    if is_open_stream or (os.path.exists(path) and not os.path.isfile(path)):
+        with open(path, "ab") as stream:  # A pipe or a device must not be replaced.
             yield stream
         return
     file = StagedOutput(os.path.realpath(path))

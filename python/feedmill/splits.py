@@ -245,7 +245,9 @@ class SplitDict(dict[str, SplitInfo]):
     ) -> Self:
         """From `SplitInfo` objects or their fields, in a list or by name."""
         entries = split_infos.values() if isinstance(split_infos, Mapping) else split_infos
-        infos = [SplitInfo(**entry) if isinstance(entry, Mapping) else entry for entry in entries]
+        infos: list[Any] = [
+            SplitInfo(**entry) if isinstance(entry, Mapping) else entry for entry in entries
+        ]
         splits = cls(dataset_name=dataset_name or (infos[0].dataset_name if infos else None))
         for info in infos:
             splits.add(info)

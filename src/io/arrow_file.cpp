@@ -1,19 +1,19 @@
 #include "io/arrow_file.h"
 
-#include <arrow/array/array_primitive.h>
+#include <arrow/array/array_base.h>
 #include <arrow/array/util.h>
-#include <arrow/compute/cast.h>
 #include <arrow/io/memory.h>
 #include <arrow/ipc/reader.h>
 #include <arrow/ipc/writer.h>
 #include <arrow/record_batch.h>
+#include <arrow/type_traits.h>
 #include <arrow/util/bitmap_ops.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <tuple>
 
-#include "base/arrow_compute.h"
+#include "base/arrow_status.h"
 #include "base/fail.h"
 #include "base/turns.h"
 #include "base/utf8.h"
@@ -228,19 +228,6 @@ Table open_arrow_files(const std::vector<Path>& paths, const OpenOptions& option
   }
   return Table::from_batches(schema, batches,
                              {key.finish(), options.in_memory ? Path() : options.cache});
-}
-
-Table apply_indices(const Table& table, const Table& indices) {
-  if (indices.columns().empty() || !arrow::is_integer(indices.columns()[0]->type()->id())) {
-    fail(ErrorKind::kInvalidArgument, "indices must be a column of integers");
-  }
-  if (indices.num_rows() == 0) return table.select_rows(RowIndex::range(0, 0));
-  const auto given = indices.columns()[0]->slice(0, indices.num_rows());
-  if (given->null_count() > 0) fail(ErrorKind::kInvalidArgument, "an index is null");
-  const auto rows = check(arrow::compute::Cast(
-      *given, arrow::int64(), arrow::compute::CastOptions::Safe(), compute_context()));
-  const auto* first = rows->data()->GetValues<int64_t>(1);
-  return table.select_rows(RowIndex::list(std::vector(first, first + rows->length())));
 }
 
 std::vector<std::unique_ptr<StagedFile>> stage_arrow_files(std::span<const ArrowOutput> outputs) {

@@ -21,9 +21,6 @@ struct OpenOptions {
 Table open_arrow_files(const std::vector<Path>& paths, const OpenOptions& options,
                        std::string_view features = {}, std::string_view label = {});
 
-/// The rows of `table` whose numbers are in the first column of `indices`.
-Table apply_indices(const Table& table, const Table& indices);
-
 /// `stored`, with the features in the JSON for the columns that have their layout. Fails if the
 /// two name different columns. Empty JSON changes nothing.
 std::shared_ptr<arrow::Schema> declare_features(const std::shared_ptr<arrow::Schema>& stored,

@@ -76,7 +76,8 @@ def write_named(write, names):
         "b.jsonl a.jsonl sub/c.json README.md config.json .hidden.json __pycache__/d.json",
         "test.jsonl dev.jsonl my_train2.jsonl train.jsonl other.jsonl contest.jsonl",
         "train/b.jsonl train/a.jsonl x/val-1/c.jsonl test.jsonl my-eval/deep/d.jsonl",
-        "data/zoo-00000-of-00001.jsonl data/test-00001-of-00002.jsonl data/test-00000-of-00002.jsonl train.jsonl",
+        "data/zoo-00000-of-00001.jsonl data/test-00001-of-00002.jsonl "
+        "data/test-00000-of-00002.jsonl train.jsonl",
     ],
 )
 def test_splits_are_found_by_name(names, write, load_both, tmp_path):
@@ -129,7 +130,8 @@ def files(write):
 
 
 def test_split_expressions(files, load_both):
-    expressions = "train test+train all train[:5%] train[5%:] train[1%:3%] test[25%:75%] test[-3:] test[:-20%] test[2:1_000] train[10:20]+test[:50%] train[50%:52%](pct1_dropremainder)"
+    expressions = """train test+train all train[:5%] train[5%:] train[1%:3%] test[25%:75%] test[-3:]
+        test[:-20%] test[2:1_000] train[10:20]+test[:50%] train[50%:52%](pct1_dropremainder)"""
     load_both("text", data_files=files, split=expressions.split())
     load_both("text", data_files=files, split={"a": "train[:2]", "b": "test"})
     instruction = feedmill.ReadInstruction("test", to=20, unit="%") + feedmill.ReadInstruction(

@@ -81,7 +81,7 @@ def test_each_library_opens_the_others_splits(writer, reader, tmp_path):
         assert_same(loaded[name], splits[name])
 
 
-@pytest.mark.parametrize(("writer", "reader"), LIBRARIES[::2] + [(datasets, feedmill)])
+@pytest.mark.parametrize(("writer", "reader"), LIBRARIES)
 def test_no_rows(writer, reader, tmp_path):
     sample(writer, 0).save_to_disk(tmp_path / "out")
     assert_same(reader.load_from_disk(tmp_path / "out"), sample(writer, 0))
@@ -146,6 +146,14 @@ def test_features_from_before_lists_and_edited_names(tmp_path):
     assert loaded[:] == columns
     (tmp_path / "dataset_info.json").write_text("{}")
     assert feedmill.load_from_disk(tmp_path)[:] == columns
+
+
+def test_a_format_that_is_out_of_scope_does_not_lock_the_rows_away(tmp_path):
+    numbers(2).save_to_disk(tmp_path)
+    state = json.loads((tmp_path / "state.json").read_text())
+    (tmp_path / "state.json").write_text(json.dumps(state | {"_format_type": "jax"}))
+    with pytest.warns(UserWarning, match="format is dropped"):
+        assert feedmill.load_from_disk(tmp_path)[:] == {"n": [0, 1]}
 
 
 def test_saving_over_its_own_source(tmp_path):

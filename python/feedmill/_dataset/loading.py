@@ -1,4 +1,5 @@
 import json
+import warnings
 from typing import Any, Self
 
 from feedmill import _core, _paths
@@ -126,12 +127,15 @@ class Loading(DatasetBase):
         dataset: Any = cls._of(
             table, DatasetInfo.from_dict(info), None if split is None else _named(split)
         )
-        dataset.set_format(
-            state.get("_format_type"),
-            state.get("_format_columns"),
-            state.get("_output_all_columns", False),
-            **state.get("_format_kwargs", {}),
-        )
+        try:
+            dataset.set_format(
+                state.get("_format_type"),
+                state.get("_format_columns"),
+                state.get("_output_all_columns", False),
+                **state.get("_format_kwargs", {}),
+            )
+        except NotImplementedError as error:
+            warnings.warn(f"the dataset's format is dropped: {error}", stacklevel=4)
         restored: Self = dataset
         return restored
 

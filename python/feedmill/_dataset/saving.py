@@ -169,7 +169,7 @@ class Saving(Describing):
         import datasets
         import pyarrow
 
-        rows, indices = _core.separate_indices(self._table)
+        rows, indices = _core.share_table(self._table)
         dataset = datasets.Dataset(
             pyarrow.table(rows),
             info=datasets.DatasetInfo.from_dict(self._plain_info()),
