@@ -25,7 +25,8 @@ OutputCollector::Slot& OutputCollector::slot_for(nb::handle key, size_t expected
 
 void OutputCollector::start_writing(Slot& slot) {
   slot.writer.emplace(slot.name,
-                      options_.declared ? options_.declared->GetFieldByName(slot.name) : nullptr);
+                      options_.declared ? options_.declared->GetFieldByName(slot.name) : nullptr,
+                      WriterOptions{.narrows_by_name = !keeps_type(slot)});
   slot.writer->append_nulls(rows_);
 }
 
@@ -96,12 +97,8 @@ FunctionOutput OutputCollector::take() {
     if (!slot.writer) continue;
     auto [field, values] = slot.writer->finish();
     TypedValues column{std::move(field), std::move(values)};
-    if (!options_.declared) {
-      const bool has_original = slot.input_column >= 0 && options_.keeps_types;
-      column =
-          settle_type(std::move(column),
-                      has_original ? source_.table().schema()->field(slot.input_column) : nullptr);
-    }
+    if (keeps_type(slot))
+      column = settle_type(std::move(column), source_.table().schema()->field(slot.input_column));
     fields.push_back(std::move(column.field));
     columns.push_back(std::move(column.values));
   }

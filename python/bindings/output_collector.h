@@ -54,6 +54,9 @@ class OutputCollector {
 
   Slot& slot_for(nb::handle key, size_t expected);
   void start_writing(Slot& slot);
+  bool keeps_type(const Slot& slot) const {
+    return slot.input_column >= 0 && options_.keeps_types && !options_.declared;
+  }
 
   RowSource& source_;
   Options options_;

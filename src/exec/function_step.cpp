@@ -86,6 +86,27 @@ SchemaPtr FunctionStep::schema_of(std::span<const FunctionOutput> outputs,
   return declared ? declared : schema;
 }
 
+// An integer that the unified type of numbers cannot hold makes its column Json.
+SchemaPtr FunctionStep::with_room_for(std::span<const FunctionOutput> outputs,
+                                      const arrow::Schema& schema) const {
+  arrow::FieldVector fields = schema.fields();
+  for (FieldPtr& field : fields) {
+    for (const FunctionOutput& output : outputs) {
+      const FieldPtr own = field_in(output, field->name());
+      if (own && !same_feature(own, field))
+        field = make_room(field, values_in(output, field->name()));
+    }
+  }
+  return arrow::schema(std::move(fields));
+}
+
+std::shared_ptr<arrow::Array> FunctionStep::values_in(const FunctionOutput& output,
+                                                      const std::string& name) const {
+  if (!is_shared(output, name)) return output.values->GetColumnByName(name);
+  return input_.columns()[input_.column_index(name)]->slice(output.first_row,
+                                                            output.values->num_rows());
+}
+
 // Empty if the output has all columns of the schema already.
 std::optional<FunctionOutput> FunctionStep::conform_output(const FunctionOutput& output,
                                                            const arrow::Schema& schema) const {
@@ -97,12 +118,9 @@ std::optional<FunctionOutput> FunctionStep::conform_output(const FunctionOutput&
     const FieldPtr own = field_in(output, field->name());
     const bool fits = own && same_feature(own, field);
     changed |= !fits;
-    std::shared_ptr<arrow::Array> values = output.values->GetColumnByName(field->name());
-    if (is_shared(output, field->name())) {
-      if (fits) continue;
-      values = input_.columns()[input_.column_index(field->name())]->slice(output.first_row, rows);
-    }
-    if (!own) values = check(arrow::MakeArrayOfNull(field->type(), rows));
+    if (fits && is_shared(output, field->name())) continue;
+    const auto values =
+        own ? values_in(output, field->name()) : check(arrow::MakeArrayOfNull(field->type(), rows));
     fields.push_back(field);
     columns.push_back(own && !fits ? convert(values, own, field) : values);
   }
@@ -115,7 +133,8 @@ std::optional<FunctionOutput> FunctionStep::conform_output(const FunctionOutput&
 std::vector<Unit> FunctionStep::publish_columns(std::vector<Unit> units,
                                                 const SchemaPtr& declared) const {
   const std::vector<FunctionOutput> outputs = read(units);
-  const SchemaPtr schema = schema_of(outputs, declared);
+  const SchemaPtr schema = declared ? schema_of(outputs, declared)
+                                    : with_room_for(outputs, *schema_of(outputs, nullptr));
   std::atomic<size_t> next = 0;
   Job job("Unifying types", "batches", units.size());
   job.run(std::min(units.size(), thread_count()), [&](size_t) {

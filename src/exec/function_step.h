@@ -54,6 +54,10 @@ class FunctionStep {
   std::vector<FunctionOutput> read(std::span<const Unit> units) const;
   FieldPtr field_in(const FunctionOutput& output, const std::string& name) const;
   SchemaPtr schema_of(std::span<const FunctionOutput> outputs, const SchemaPtr& declared) const;
+  SchemaPtr with_room_for(std::span<const FunctionOutput> outputs,
+                          const arrow::Schema& schema) const;
+  std::shared_ptr<arrow::Array> values_in(const FunctionOutput& output,
+                                          const std::string& name) const;
   std::optional<FunctionOutput> conform_output(const FunctionOutput& output,
                                                const arrow::Schema& schema) const;
   ColumnPtr column_of(std::span<const FunctionOutput> outputs, const arrow::Field& field) const;

@@ -75,8 +75,12 @@ class FileJob {
       Input& input = inputs_.emplace_back(std::move(file), options);
       input.identity = identities_.find(input.file.path, input.file.status);
     }
-    if (options.column != DocumentOptions().column && std::ranges::count(inputs_, FileFormat::kText, &Input::format) == std::ssize(inputs_)) {
-      fail(ErrorKind::kInvalidArgument, "there are only text files, which have no column '{}'; if they are JSON, say so with format= (--format)", options.column);
+    if (options.column != DocumentOptions().column &&
+        std::ranges::count(inputs_, FileFormat::kText, &Input::format) == std::ssize(inputs_)) {
+      fail(ErrorKind::kInvalidArgument,
+           "there are only text files, which have no column '{}'; if they are JSON, say so with "
+           "format= (--format)",
+           options.column);
     }
   }
 

@@ -162,12 +162,12 @@ std::unique_ptr<ByteSource> open_decompressor(FileSource& file, const Path& path
     return has_signature(start, signature, has_compressed_extension(path));
   };
   if (has("\x1F\x8B")) return open("gzip", std::make_unique<GzipDecoder>());
-  if (has("\x28\xB5\x2F\xFD") || has("?\x2A\x4D\x18")) {
-    return open("zstd", std::make_unique<ZstdDecoder>());
-  }
   // "BZh" could start a text, so the mark of a block or of the end must follow.
   if (has("BZh?1AY&SY") || has("BZh?\x17rE8P\x90")) {
     return open("bzip2", std::make_unique<Bzip2Decoder>());
+  }
+  if (has("\x28\xB5\x2F\xFD") || has("?\x2A\x4D\x18")) {
+    return open("zstd", std::make_unique<ZstdDecoder>());
   }
   // Parquet that is compressed inside often has such a name. Anything else is a failed download.
   if (has_compressed_extension(path) && !start.starts_with("PAR1")) {

@@ -53,41 +53,24 @@ bool holds_floats(const arrow::DataType& type) {
                              [](const FieldPtr& child) { return holds_floats(*child->type()); });
 }
 
-FieldPtr with_integers_as(const FieldPtr& field, const std::shared_ptr<arrow::DataType>& integer) {
-  const arrow::DataType& type = *field->type();
-  if (type.id() == Type::LIST)
-    return field->WithType(arrow::list(with_integers_as(type.field(0), integer)));
-  return type.id() == Type::INT64 && feature_kind(*field).empty() ? field->WithType(integer)
-                                                                  : field;
-}
-
-FieldPtr preferred_field(const FieldPtr& inferred, const FieldPtr& original) {
-  if (original && could_come_from(*inferred, *original)) return original;
-  const std::string& name = inferred->name();
-  if (name == "input_ids") return with_integers_as(inferred, arrow::int32());
-  if (name == "attention_mask" || name == "special_tokens_mask" || name == "token_type_ids") {
-    return with_integers_as(inferred, arrow::int8());
-  }
-  return inferred;
-}
-
 }  // namespace
 
 TypedValues settle_type(TypedValues returned, const FieldPtr& original) {
-  const FieldPtr preferred = preferred_field(returned.field, original);
-  if (preferred->Equals(returned.field, /*check_metadata=*/true)) return returned;
+  if (original->Equals(returned.field, /*check_metadata=*/true) ||
+      !could_come_from(*returned.field, *original))
+    return returned;
   try {
-    std::shared_ptr<arrow::Array> converted = convert(returned.values, returned.field, preferred);
+    std::shared_ptr<arrow::Array> converted = convert(returned.values, returned.field, original);
     // A cast refuses to change any value but a float.
     const bool may_have_rounded = holds_floats(*returned.field->type()) &&
-                                  !preferred->type()->Equals(returned.field->type()) &&
-                                  feature_kind(*preferred) != "Json";
+                                  !original->type()->Equals(returned.field->type()) &&
+                                  feature_kind(*original) != "Json";
     if (may_have_rounded &&
-        !convert(converted, preferred, returned.field)
+        !convert(converted, original, returned.field)
              ->Equals(returned.values, arrow::EqualOptions().nans_equal(true))) {
       return returned;
     }
-    return {preferred, std::move(converted)};
+    return {original, std::move(converted)};
   } catch (const Error&) {
     return returned;
   }

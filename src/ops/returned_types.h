@@ -10,8 +10,7 @@ struct TypedValues {
 };
 
 /// Python's integers, floats and lists have no declared width or meaning, so what a function
-/// returns for a column gets that of the `original` column, if there was one, or else the usual
-/// one for its name (`input_ids` is int32). That happens only where no value changes by it.
+/// returns for a column gets that of the `original` column, where no value changes by it.
 TypedValues settle_type(TypedValues returned, const FieldPtr& original);
 
 }  // namespace feedmill

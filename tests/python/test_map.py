@@ -198,6 +198,7 @@ def test_from_generator_gives_what_the_peer_gives(tmp_path, num_proc):
         ([], ["a"], []),
         ({"a": 1}, {"b": 2}, {"a": 1, "b": None}),
         (5, "5", 5),
+        (2**60 + 1, 0.5, 2**60 + 1),
     ],
 )
 def test_all_rows_decide_the_type(options, early, late, expected):
