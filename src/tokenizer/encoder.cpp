@@ -1,5 +1,6 @@
 #include "tokenizer/encoder.h"
 
+#include <functional>
 #include <limits>
 #include <vector>
 
@@ -10,6 +11,9 @@ namespace feedmill {
 namespace {
 
 constexpr size_t kParallelPartSize = 256 * kKiB;
+constexpr size_t kShortText = 2 * kKiB;
+constexpr size_t kGatheredSize = 16 * kKiB;
+constexpr size_t kLookAhead = 48;  // Spans between the fetch of a bucket and its use.
 
 }  // namespace
 
@@ -19,13 +23,13 @@ void Encoder<Id>::start(EncodedDocuments<Id>& output) {
   output.ids.clear();
   output.document_ends.clear();
   misses_.start(output);
-  long_spans_.clear();
-  probe_count_ = probed_bytes_ = 0;
+  gathered_.clear();
+  markers_.clear();
 }
 
 template <class Id>
 void Encoder<Id>::flush() {
-  run_probes();
+  encode_gathered();
   misses_.resolve();
 }
 
@@ -46,93 +50,122 @@ void Encoder<Id>::add_normalized(std::string_view text) {
     fail(ErrorKind::kUnsupported, "a document has 2 GiB of text with no place to cut it");
   }
   const PreTokenizer& pre_tokenizer = pipeline_.pre_tokenizer;
-  if (const std::optional<SplitRules>& rules = pre_tokenizer.rules()) {
-    if (pre_tokenizer.adds_prefix_space() && text.front() != ' ') {
-      padded_.assign(std::string_view(" "));
-      padded_.append(text);
-      text = bytes_of(padded_);
-    }
-    add_spans(*rules, text);
+  if (!pre_tokenizer.rules()) {
+    pre_tokenizer.split(text, std::bind_front(&Encoder::add_word, this));
     return;
   }
-  pre_tokenizer.split(text, [&](std::string_view word) {
-    padded_.assign(word);
-    set_probe(probes_[probe_count_], bytes_of(padded_));
-    note_probes(1, word.size());
-  });
+  const bool needs_space = pre_tokenizer.adds_prefix_space() && text.front() != ' ';
+  if (text.size() > kShortText && !needs_space) {
+    encode_gathered();
+    encode_spans(text);
+    return;
+  }
+  if (!gathered_.empty() && gathered_.end()[-1] != SpanScanner::kSeparator) add_marker({});
+  if (gathered_.size() >= kGatheredSize) encode_gathered();
+  if (needs_space) gathered_.push_back(' ');
+  gathered_.append_padded(text);
 }
 
 template <class Id>
-void Encoder<Id>::add_spans(const SplitRules& rules, std::string_view text) {
+void Encoder<Id>::add_word(std::string_view word) {
+  padded_.assign(word);
+  const WordKey key = WordKey::of(bytes_of(padded_));
+  Id* out = output_->ids.make_room(word.size() + 2 * Cache::kSlack);
+  if (!cache_.read(*cache_.bucket_of(key), key, out))
+    out = misses_.add(key, bytes_of(padded_), out);
+  end_round(out);
+}
+
+template <class Id>
+void Encoder<Id>::add_token(TokenId id) {
+  add_marker({id});
+}
+
+template <class Id>
+void Encoder<Id>::end_document() {
+  if (!gathered_.empty() && gathered_.end()[-1] == SpanScanner::kSeparator &&
+      !markers_.back().ends_document) {
+    markers_.back().ends_document = true;
+  } else {
+    add_marker({std::nullopt, true});
+  }
+}
+
+template <class Id>
+void Encoder<Id>::add_marker(Marker marker) {
+  if (gathered_.empty()) {
+    output_->ids.set_end(write(marker, output_->ids.make_room(1)));
+  } else {
+    gathered_.push_back(SpanScanner::kSeparator);
+    markers_.push_back(marker);
+  }
+}
+
+template <class Id>
+void Encoder<Id>::encode_gathered() {
+  if (gathered_.empty()) return;
+  next_marker_ = 0;
+  encode_spans(bytes_of(gathered_));
+  gathered_.clear();
+  markers_.clear();
+}
+
+// Fetching buckets is bound by memory and reading them by instructions, so one loop does both.
+template <class Id>
+void Encoder<Id>::encode_spans(std::string_view text) {
+  const auto span_at = [&, start = text.data()](size_t index) {
+    return std::string_view(start + cuts_[index], cuts_[index + 1] - cuts_[index]);
+  };
   cuts_[0] = 0;
-  for (SpanScanner scanner(rules, text); !scanner.done();) {
+  for (SpanScanner scanner(*pipeline_.pre_tokenizer.rules(), text); !scanner.done();) {
     const size_t count = scanner.scan(&cuts_[1]);
-    Probe* probes = &probes_[probe_count_];
-    for (size_t index = 0; index < count; ++index) {
-      set_probe(probes[index], {text.data() + cuts_[index], cuts_[index + 1] - cuts_[index]});
+    const typename Cache::Buckets buckets = cache_.buckets();
+    Id* out = output_->ids.make_room(cuts_[count] - cuts_[0] + (count + 1) * Cache::kSlack);
+    const auto fetch = [&](size_t index) __attribute__((always_inline)) {
+      const WordKey key = WordKey::of(span_at(index));
+      const auto* bucket = buckets.of(key);
+      __builtin_prefetch(bucket);
+      probes_[index] = {key, bucket};
+    };
+    const auto read = [&](size_t index) __attribute__((always_inline)) {
+      const Probe& probe = probes_[index];
+      if (!cache_.read(*probe.bucket, probe.key, out)) [[unlikely]] {
+        out = settle(probe.key, span_at(index), out);
+      }
+    };
+    const size_t ahead = std::min(count, kLookAhead);
+    for (size_t index = 0; index < ahead; ++index) fetch(index);
+    for (size_t index = ahead; index < count; ++index) {
+      fetch(index);
+      read(index - kLookAhead);
     }
-    note_probes(count, cuts_[count] - cuts_[0]);
+    for (size_t index = count - ahead; index < count; ++index) read(index);
+    end_round(out);
     cuts_[0] = cuts_[count];
   }
 }
 
 template <class Id>
-[[gnu::always_inline]] inline void Encoder<Id>::set_probe(Probe& probe, std::string_view span) {
-  if (span.size() > WordKey::kMaxInline) [[unlikely]] {
-    probe.offset = static_cast<uint32_t>(long_spans_.size());
-    probe.size = static_cast<uint32_t>(span.size());
-    long_spans_.append_padded(span);
-  }
-  const WordKey key = WordKey::of(span);
-  const auto* bucket = cache_.bucket_of(key);
-  __builtin_prefetch(bucket);
-  probe.key = key;
-  probe.bucket = bucket;
+[[gnu::noinline]] Id* Encoder<Id>::settle(WordKey key, std::string_view span, Id* out) {
+  if (span.front() == SpanScanner::kSeparator) return write(markers_[next_marker_++], out);
+  return misses_.add(key, span, out);
 }
 
 template <class Id>
-void Encoder<Id>::add_marker(uint64_t marker) {
-  probes_[probe_count_] = {{marker, kMarker}, cache_.bucket_of({}), 0, 0};
-  note_probes(1, 1);
-}
-
-template <class Id>
-void Encoder<Id>::note_probes(size_t count, size_t bytes) {
-  probe_count_ += count;
-  probed_bytes_ += bytes;
-  if (probe_count_ >= kProbesAtOnce || probed_bytes_ >= kMiB) run_probes();
-}
-
-template <class Id>
-void Encoder<Id>::run_probes() {
-  check_cancelled();
-  Id* out = output_->ids.make_room(probed_bytes_ + (probe_count_ + 1) * Cache::kSlack);
-  for (const Probe& probe : std::span(probes_, probe_count_)) {
-    if (!cache_.read(*probe.bucket, probe.key, out)) [[unlikely]] {
-      out = settle(probe, out);
-    }
-  }
-  output_->ids.set_end(out);
-  long_spans_.clear();
-  probe_count_ = probed_bytes_ = 0;
-  if (misses_.is_full()) misses_.resolve();
-  cache_.maintain();
-}
-
-template <class Id>
-[[gnu::noinline]] Id* Encoder<Id>::settle(const Probe& probe, Id* out) {
-  if (probe.key.high != kMarker) {
-    const std::string_view held = probe.key.text();
-    return misses_.add(
-        probe.key, held.empty() ? std::string_view(&long_spans_[probe.offset], probe.size) : held,
-        out);
-  }
-  if (probe.key.low == kDocumentEnd) {
+Id* Encoder<Id>::write(const Marker& marker, Id* out) {
+  if (marker.token) *out++ = static_cast<Id>(*marker.token);
+  if (marker.ends_document) {
     output_->document_ends.push_back(static_cast<uint32_t>(out - output_->ids.data()));
-  } else {
-    *out++ = static_cast<Id>(probe.key.low);
   }
   return out;
+}
+
+template <class Id>
+void Encoder<Id>::end_round(const Id* out) {
+  check_cancelled();
+  output_->ids.set_end(out);
+  if (misses_.is_full()) misses_.resolve();
+  cache_.maintain();
 }
 
 template <class Id>

@@ -1,12 +1,14 @@
 #include "tokenizer/miss_queue.h"
 
+#include <memory>
+
 #include "base/job.h"
 
 namespace feedmill {
 namespace {
 
-constexpr size_t kMaxCachedSize = 96;  // Longer words seldom come again.
-constexpr size_t kMaxParts = 128;      // Bounds the memory that one huge word takes.
+constexpr size_t kMaxCachedSize = 240;  // The cache counts ids in a byte.
+constexpr size_t kMaxParts = 128;       // Bounds the memory that one huge word takes.
 
 }  // namespace
 
@@ -80,8 +82,9 @@ void MissQueue<Id>::add_fragments(std::string_view word) {
 template <class Id>
 typename MissQueue<Id>::Part& MissQueue<Id>::add_part(WordKey key, std::string_view text) {
   if (parts_.size() == kMaxParts) resolve_parts();
-  parts_.push_back({key, text, Part::Source::kUnknown, false, 0, 0});
-  return parts_[parts_.size() - 1];
+  Part* part = parts_.make_room(1);
+  parts_.set_end(part + 1);
+  return *std::construct_at(part, key, text);
 }
 
 template <class Id>

@@ -59,12 +59,14 @@ class MissQueue {
   struct Part {
     enum class Source : uint8_t { kUnknown, kKnown, kMerged };
 
+    Part(WordKey key, std::string_view text) : key(key), text(text) {}
+
     WordKey key;
     std::string_view text;
-    Source source;
-    bool ends_span;
-    uint32_t first;  // Of its ids in known_ids_, or its run in the batch.
-    uint32_t end;
+    Source source = Source::kUnknown;
+    bool ends_span = false;
+    uint32_t first = 0;  // Of its ids in known_ids_, or its run in the batch.
+    uint32_t end = 0;
   };
 
   void split(const Miss& miss);

@@ -112,10 +112,12 @@ size_t scan_window(SpanScanner& scanner, uint32_t* const cuts) {
       is.newline |= to_bits(hn::Or(equals(bytes, '\n'), equals(bytes, '\r'))) << lane;
       is.slash |= to_bits(equals(bytes, '/')) << lane;
       is.attachable |= to_bits(equals(bytes, '\'')) << lane;
+      is.separator |= to_bits(equals(bytes, SpanScanner::kSeparator)) << lane;
       non_ascii |= to_bits(hn::Lt(bytes, hn::Zero(Bytes()))) << lane;
       continuation |= to_bits(hn::Lt(bytes, hn::Set(Bytes(), -0x40))) << lane;
     }
     is.ascii_space = is.space;
+    non_ascii &= ~is.separator;
     const uint64_t in_text = ~uint64_t{0} >> (kBlockSize - std::min(kBlockSize, size - position));
     if ((non_ascii & in_text) != 0) {
       classify_non_ascii(block, non_ascii & ~continuation & in_text, continuation, rules.digits(),
@@ -135,11 +137,13 @@ size_t scan_window(SpanScanner& scanner, uint32_t* const cuts) {
     starts |= after_punctuation & (is.digit | (is.letter & only_space_leads));
     // The last character of a run of white space goes with what follows, unless it is a newline
     // that ends a word. An isolated digit hides what follows, so it takes nothing.
-    const uint64_t after_space = follows(&Classes::ascii_space) & ~is.space & in_text;
+    const uint64_t after_space =
+        follows(&Classes::ascii_space) & ~is.space & ~is.separator & in_text;
     const uint64_t after_newline = after_space & follows(&Classes::newline);
     starts |= after_newline & ~(is.slash & slashes_trail);
     const uint64_t led_by_space =
         after_space & ~(after_newline & newlines_end_words) & ~(is.digit & digits_isolated);
+    starts |= is.separator | follows(&Classes::separator);
     starts &= ~continuation & in_text;
 
     // Output lags by one byte, as a cut before a space is only known from the byte after it.

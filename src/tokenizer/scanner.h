@@ -22,7 +22,10 @@ class SpanScanner {
   /// The room that scan() needs for its output.
   static constexpr size_t kMaxCuts = kWindowSize + kBlockSize;
 
-  /// `text` is valid UTF-8, not empty, and shorter than 4 GiB.
+  /// No UTF-8 has this byte. It ends one text and starts another, and is a span by itself.
+  static constexpr char kSeparator = '\xFF';
+
+  /// `text` is valid UTF-8 but for separators, not empty, and shorter than 4 GiB.
   SpanScanner(const SplitRules& rules, std::string_view text) : rules(rules), text(text) {}
 
   bool done() const { return position >= text.size(); }
@@ -39,6 +42,7 @@ class SpanScanner {
     uint64_t ascii_space = 0;
     uint64_t newline = 0;
     uint64_t slash = 0;
+    uint64_t separator = 0;
     uint64_t attachable = 0;  ///< Marks and apostrophes, which may continue a word.
   };
 

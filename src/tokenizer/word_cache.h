@@ -32,11 +32,6 @@ struct WordKey {
             (load<uint64_t>(text.data() + 8) & mask[1]) | uint64_t{text.size()} << 56};
   }
 
-  /// The bytes of a word's key, or nothing if it has only their hash.
-  std::string_view text() const {
-    return {reinterpret_cast<const char*>(this), (high >> 56) & kMaxInline};
-  }
-
   /// The key for the same bytes as a fragment of a word, whose ids may differ from a word's.
   WordKey as_fragment() const { return {low, high | uint64_t{1} << 63}; }
 
@@ -83,10 +78,15 @@ class WordCache {
     return out + count;
   }
 
-  /// Stays valid until maintain().
-  Bucket* bucket_of(WordKey key) const {
-    return static_cast<Bucket*>(table_.data()) + (key.hash() >> shift_);
-  }
+  /// Stays valid until maintain(). A loop can keep it in registers.
+  struct Buckets {
+    Bucket* first;
+    int shift;
+
+    Bucket* of(WordKey key) const { return first + (key.hash() >> shift); }
+  };
+  Buckets buckets() const { return {static_cast<Bucket*>(table_.data()), shift_}; }
+  Bucket* bucket_of(WordKey key) const { return buckets().of(key); }
 
   /// Writes the key's ids and advances `out`, or returns false.
   [[gnu::always_inline]] bool read(const Bucket& bucket, WordKey key, Id*& out) const {
