@@ -62,6 +62,11 @@ def on_both(name: str, work: Callable[[Any, Run], Any], **options: int) -> Case:
     )
 
 
+def make_corpus() -> None:
+    """Makes whichever corpus files are missing."""
+    subprocess.run([sys.executable, HERE / "make_corpus.py", CORPUS], check=True, stdout=sys.stderr)
+
+
 def table_digest(dataset: Any) -> str:
     """Stands for the values of a dataset of either library, or of a pyarrow table."""
     import polars
@@ -121,6 +126,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*")
     words = parser.parse_args().words or [""]
+    make_corpus()
     print(
         "| Work | feedmill | Against datasets | Against the fastest other |\n|---|---:|---:|---:|"
     )

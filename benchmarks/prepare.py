@@ -1,20 +1,18 @@
-"""Time `prepare` beside its peers, and measure its memory. Every run is a fresh process with an
-empty cache; the libraries take turns, and their ids are checked to be equal."""
+"""Time `prepare` beside its peers. Every run is a fresh process with an empty cache; the
+libraries take turns, and their ids are checked to be equal."""
 
 import argparse
 import json
 import os
-import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from feedmill import _hub
+from harness import CORPUS, HERE, make_corpus
 
-HERE = Path(__file__).parent
 CORPORA = ["prose.txt", "multilingual.txt", "code.jsonl"]
 
 
@@ -71,43 +69,15 @@ def derive_formats(code: Path) -> list[Path]:
     return [gzipped, parquet]
 
 
-def peak_private_memory(source: Path, model: str) -> float:
-    """In MiB, on two threads; sampled every two milliseconds."""
-    with tempfile.TemporaryDirectory(dir=source.parent) as work:
-        command = [sys.executable, "-m", "feedmill", "prepare", source, "--tokenizer", model]
-        command += ["--block-size", "1024", "--cache-dir", work, "--quiet"]
-        process = subprocess.Popen(command, env=os.environ | {"FEEDMILL_THREADS": "2"})
-        peak = 0
-        while process.poll() is None:
-            _, found, rest = Path(f"/proc/{process.pid}/status").read_text().partition("RssAnon:")
-            peak = max(peak, int(rest.split()[0]) if found else 0)
-            time.sleep(0.002)
-    if process.returncode != 0:
-        sys.exit(f"{source.name}: prepare failed")
-    return peak / 1024
-
-
-def measure_memory(source: Path, model: str) -> None:
-    with tempfile.TemporaryDirectory(dir=source.parent) as folder:
-        tenfold = Path(folder, source.name)
-        with tenfold.open("wb") as out:
-            for _ in range(10):
-                with source.open("rb") as part:
-                    shutil.copyfileobj(part, out)
-        once, ten_times = (peak_private_memory(path, model) for path in (source, tenfold))
-    print(f"| {source.name} | {once:.0f} MiB | {ten_times:.0f} MiB |", flush=True)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parts = ["gigatoken", "datasets", "memory"]
+    parts = ["gigatoken", "datasets"]
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
-    parser.add_argument("--corpus", type=Path, default=HERE / "corpus", help="made if missing")
     parser.add_argument("--model", default="openai-community/gpt2")
     parser.add_argument("--runs", type=int, default=7, help="the datasets recipe runs once")
     arguments = parser.parse_args()
-    subprocess.run([sys.executable, HERE / "make_corpus.py", arguments.corpus], check=True)
-    prose, _, code = corpora = [arguments.corpus / name for name in CORPORA]
+    make_corpus()
+    prose, _, code = corpora = [CORPUS / name for name in CORPORA]
     model = _hub.download_tokenizer(arguments.model, revision=None, token=None)
     huge_pages = Path("/sys/kernel/mm/transparent_hugepage/enabled").read_text().strip()
     print(f"{arguments.model}; {len(os.sched_getaffinity(0))} cores; huge pages: {huge_pages}")
@@ -128,10 +98,6 @@ def main() -> None:
                 {"feedmill-by-line": arguments.runs, "datasets": 1},
                 source.stat().st_size,
             )
-    if "memory" in arguments.only:
-        print("\n| Input | Private memory | At ten times the size |\n|---|---:|---:|")
-        for source in corpora:
-            measure_memory(source, model)
 
 
 if __name__ == "__main__":
