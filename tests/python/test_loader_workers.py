@@ -17,10 +17,10 @@ TEXT_SIZE = 8004
 
 
 @pytest.fixture
-def texts(write):
-    path = write("in.txt", "".join(f"{row:04d}{'x' * 8000}\n" for row in range(ROWS)))
-    ds = feedmill.load_dataset("text", data_files=path, split="train")
-    return ds.add_column("n", list(range(ROWS))).shuffle(seed=0)
+def texts(tmp_path):
+    columns = {"text": [f"{row:04d}{'x' * 8000}" for row in range(ROWS)], "n": list(range(ROWS))}
+    feedmill.Dataset.from_dict(columns).save_to_disk(tmp_path / "saved")
+    return feedmill.load_from_disk(tmp_path / "saved").shuffle(seed=0)
 
 
 def private_megabytes():
