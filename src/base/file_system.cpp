@@ -240,6 +240,7 @@ class PosixFileSystem final : public FileSystem {
  private:
   // The file that was opened may have been removed by the time that it is locked.
   std::unique_ptr<FileLock> lock_named(const Path& path, int operation) {
+    create_folders(path.parent_path());
     while (std::unique_ptr<PosixFile> file = lock_file(path, operation, O_CREAT)) {
       const std::optional<FileStatus> named = status(path);
       if (named && named->inode == file->status().inode) return file;

@@ -61,7 +61,6 @@ Path lease_path(const Cache& cache, Family family) {
 
 Lease::Lease(const Cache& cache, Digest scope) {
   try {
-    file_system().create_folders(cache.section("leases"));
     lock_ = file_system().lease(lease_path(cache, family_of(scope)));
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): what is there can still be read.
   }

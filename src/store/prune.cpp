@@ -31,7 +31,6 @@ class Pruner {
     Job job("Pruning", "scopes", families.size());
     job.run(1, [&](size_t) {
       for (auto next = families.begin(); next != families.end();) {
-        file_system().create_folders(cache_.section("leases"));
         std::vector<std::unique_ptr<FileLock>> locks;
         std::set<Family> locked;
         for (; next != families.end() && locks.size() < kMostLocks; ++next) {

@@ -9,6 +9,7 @@
 #include <functional>
 
 #include "feedmill/error.h"
+#include "store/prune.h"
 #include "support.h"
 #include "tokenizer/split_rules.h"
 
@@ -125,6 +126,25 @@ TEST_F(Prepare, RecoversFromAFailureOfAnyFileOperation) {
       ++operations;
     }
     ASSERT_EQ(ids_of(run(cache).blocks), expected) << failing;
+  }
+}
+
+TEST_F(Prepare, SurvivesPruningBeforeAnyFileOperation) {
+  const Cache cache(folder / "cache");
+  for (const bool is_cached : {false, true}) {
+    for (int moment = 0, operations = 1; moment < operations; ++moment) {
+      prune(cache, {.all = true});
+      if (is_cached) run("cache");
+      std::atomic<int> count = 0;
+      const HookedFileSystem pruning([&] {
+        if (count++ != moment) return;
+        prune(cache, {.all = true});
+        ++operations;
+      });
+      ASSERT_EQ(ids_of(run("cache").blocks), expected) << moment;
+      count = operations;
+      ASSERT_EQ(run("cache").report.files_tokenized, 0) << moment;
+    }
   }
 }
 

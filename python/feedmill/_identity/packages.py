@@ -6,6 +6,7 @@ import os
 import re
 import sys
 
+import feedmill
 from feedmill import _core
 
 _SITE = re.compile(r"(.*/(?:site|dist)-packages)/([^/.]+)")
@@ -18,7 +19,7 @@ PYTHON = f"{sys.implementation.name} {sys.version_info.major}.{sys.version_info.
 def release_of_file(path: str) -> str | None:
     """The name and version of what installed a file, or None if it is the user's own."""
     if path.startswith(_FEEDMILL):
-        return f"feedmill {_core.__version__}"
+        return f"feedmill {feedmill.__version__}"
     if in_site := _SITE.match(path):
         return _release_in_site(*in_site.groups())
     return PYTHON if path.startswith(_STANDARD_LIBRARY) else None
