@@ -1,16 +1,13 @@
-import codecs
-import enum
 import os
-import re
 from collections.abc import Iterable
-from typing import Literal, TypeVar
+from typing import Literal
 
 from feedmill import _core, _progress
 from feedmill._dataset import Dataset
+from feedmill._options import choose, iconv_name
 from feedmill._tokenizer import Tokenizer, as_int64, native_eos, native_tokenizer
 
 StrPath = str | os.PathLike[str]
-Choice = TypeVar("Choice", bound=enum.Enum)
 
 
 def prepare(
@@ -54,11 +51,11 @@ def prepare(
     """
     patterns = [files] if isinstance(files, str | os.PathLike) else files
     documents = _core.DocumentOptions(
-        format=None if format is None else _choose(_core.FileFormat, "format", format),
+        format=None if format is None else choose(_core.FileFormat, "format", format),
         column=column.encode().decode(),  # A lone surrogate is a ValueError.
         skip_null=bool(skip_null),
-        sample_by=_choose(_core.SampleBy, "sample_by", sample_by),
-        encoding=_iconv_name(encoding),
+        sample_by=choose(_core.SampleBy, "sample_by", sample_by),
+        encoding=iconv_name(encoding),
     )
     options = _core.PrepareOptions(
         documents, native_eos(eos), bool(drop_last), os.path.expanduser(cache_dir or "")
@@ -91,19 +88,3 @@ def _summarize(report: _core.PrepareReport, block_size: int, output_dir: StrPath
         "saved to": output_dir,
     }
     return "\n".join(f"{label:<16}{value}" for label, value in lines.items() if value is not None)
-
-
-def _choose(choices: type[Choice], option: str, name: str) -> Choice:
-    if name not in choices.__members__:
-        raise ValueError(f"{option} must be one of {list(choices.__members__)}, not {name!r}")
-    return choices[name]
-
-
-def _iconv_name(encoding: str) -> str:
-    """Python's many names for an encoding, as the one that iconv knows."""
-    try:
-        name = codecs.lookup(encoding).name.replace("_", "-").removesuffix("-sig")
-    except LookupError:
-        raise ValueError(f"unknown encoding {encoding!r}") from None
-    name = re.sub(r"-([lb]e)$", r"\1", name).replace("iso2022", "iso-2022")
-    return "macintosh" if name == "mac-roman" else name

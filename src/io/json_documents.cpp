@@ -1,65 +1,13 @@
 #include <fmt/format.h>
-#include <simdjson.h>
-
-#include <charconv>
 
 #include "io/chunked_text_reader.h"
+#include "io/json_parsing.h"
 #include "io/json_records.h"
 
 namespace feedmill {
 namespace {
 
-namespace json = simdjson::ondemand;
-
-constexpr int kMaxDepth = 512;
 constexpr size_t kMaxListedFields = 20;
-
-struct BadRecord : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
-// Python writes NaN and Infinity, and integers of any size.
-bool is_number(std::string_view token) {
-  token = token.substr(0, token.find_last_not_of(kJsonSpace) + 1);
-  double value = 0;
-  const char* end = token.data() + token.size();
-  const auto parsed = std::from_chars(token.data(), end, value);
-  return parsed.ec != std::errc::invalid_argument && parsed.ptr == end;
-}
-
-// The parser does not look into what it skips, where a broken record could so go unnoticed.
-void validate(json::value value, int depth) {
-  if (depth > kMaxDepth) throw BadRecord(fmt::format("values nest deeper than {}", kMaxDepth));
-  const std::string_view token = value.raw_json_token();
-  if (token.starts_with('{')) {
-    for (auto field : value.get_object()) validate(field.value(), depth + 1);
-  } else if (token.starts_with('[')) {
-    for (auto element : value.get_array()) validate(element.value(), depth + 1);
-  } else if (token.starts_with('"')) {
-    value.get_raw_json_string().value();
-  } else if (token.starts_with('t') || token.starts_with('f')) {
-    value.get_bool().value();
-  } else if (token.starts_with('n') ? !value.is_null() : !is_number(token)) {
-    throw BadRecord("broken JSON: a value is not a string, number, true, false or null");
-  }
-}
-
-std::string_view describe(simdjson::error_code error) {
-  switch (error) {
-    case simdjson::UNCLOSED_STRING:
-      return "a string is not closed";
-    case simdjson::UNESCAPED_CHARS:
-      return "a string is not closed, or holds a bare control character";
-    case simdjson::STRING_ERROR:
-      return "a string has an invalid escape, or half of a surrogate pair";
-    case simdjson::INCOMPLETE_ARRAY_OR_OBJECT:
-      return "the record is cut off";
-    case simdjson::TRAILING_CONTENT:
-      return "something follows the record that is not a record on a new line";
-    default:
-      return "a comma, colon, quote or bracket is missing or out of place";
-  }
-}
 
 // Takes the text out of one record after another. Results last until the next call.
 class RecordParser {
@@ -73,24 +21,14 @@ class RecordParser {
       if (!text && !options_.skip_null) throw BadRecord(explain_absence(record));
       return text;
     } catch (const simdjson::simdjson_error& error) {
-      if (error.error() == simdjson::MEMALLOC) throw std::bad_alloc();
-      throw BadRecord(fmt::format("broken JSON: {}", describe(error.error())));
+      throw BadRecord(error);
     }
   }
 
  private:
-  json::document iterate(std::string_view record) {
-    // Unescaped strings then lie far enough from the end of the parser's buffer to be padded.
-    if (record.size() + kPadding > parser_.capacity()) {
-      const size_t capacity = record.size() + kPadding + std::min(record.size(), kMiB);
-      if (parser_.allocate(capacity) != simdjson::SUCCESS) throw std::bad_alloc();
-    }
-    return parser_.iterate(record, record.size() + kPadding).value();
-  }
-
   std::optional<std::string_view> find_text(std::string_view record) {
     std::optional<std::string_view> text;
-    json::document document = iterate(record);
+    json::document document = iterate_record(record);
     for (auto field : document.get_object()) {
       const bool is_text = field.unescaped_key().value() == options_.column;
       json::value value = field.value();
@@ -105,16 +43,14 @@ class RecordParser {
         throw BadRecord(fmt::format("the field '{}' is not a string", options_.column));
       }
     }
-    if (document.current_location().error() != simdjson::OUT_OF_BOUNDS) {
-      throw simdjson::simdjson_error(simdjson::TRAILING_CONTENT);
-    }
+    check_at_end(document);
     return text;
   }
 
   std::string explain_absence(std::string_view record) {
     constexpr std::string_view kSkip = "pass over such rows with skip_null=True (--skip-null)";
     std::vector<std::string_view> names;
-    json::document document = iterate(record);
+    json::document document = iterate_record(record);
     for (auto field : document.get_object()) {
       const std::string_view name = field.unescaped_key().value();
       if (name == options_.column) return fmt::format("the field '{}' is null; {}", name, kSkip);
@@ -125,7 +61,6 @@ class RecordParser {
   }
 
   const DocumentOptions& options_;
-  static inline thread_local json::parser parser_ = json::parser(simdjson::SIMDJSON_MAXSIZE_BYTES);
 };
 
 class JsonReader final : public ChunkedTextReader {
@@ -144,7 +79,7 @@ class JsonReader final : public ChunkedTextReader {
     if (array_.is_open()) fail_at(position, "broken JSON: the array of records is cut off");
   }
 
-  std::optional<Cut> find_cut(std::string_view text, size_t earliest) const override {
+  std::optional<Cut> find_cut(std::string_view text, size_t earliest) override {
     if (const auto end = find_last_record_end(text, earliest)) return Cut{*end, false};
     return std::nullopt;
   }

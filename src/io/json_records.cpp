@@ -1,9 +1,18 @@
 #include "io/json_records.h"
 
+#include <algorithm>
+#include <utility>
+
+#include "base/bytes.h"
+#include "base/memory.h"
+#include "io/json_parsing.h"
+
 namespace feedmill {
 namespace {
 
 constexpr size_t kNone = std::string_view::npos;
+constexpr size_t kLongestKey = 64 * kKiB;
+constexpr size_t kLongestKeyList = 200;
 
 bool is_space(char byte) { return byte == ' ' || byte == '\n' || byte == '\t' || byte == '\r'; }
 
@@ -45,58 +54,106 @@ std::optional<size_t> find_last_record_end(std::string_view text, size_t earlies
   return std::nullopt;
 }
 
-std::optional<size_t> ArrayUnwrapper::feed(std::span<char> text) {
-  for (size_t offset = 0; offset < text.size() && state_ != State::kNoArray;) {
-    if (in_string_) {
-      offset = skip_string({text.data(), text.size()}, offset);
-      continue;
-    }
-    char& byte = text[offset];
-    if (depth_ > 1) {
-      in_string_ = byte == '"';
-      if (byte == '{' || byte == '[') ++depth_;
-      if (byte == '}' || byte == ']') --depth_;
-    } else if (!is_space(byte) && !accept_between_records(byte)) {
-      return offset;
-    }
-    ++offset;
+size_t JsonNesting::advance(std::string_view text, size_t offset) {
+  if (!in_string_) {
+    const char byte = text[offset];
+    in_string_ = byte == '"';
+    if (byte == '{' || byte == '[') ++depth_;
+    if (byte == '}' || byte == ']') --depth_;
+    return offset + 1;
   }
-  return std::nullopt;
-}
-
-// Goes to just after the next quote mark, which ends the string unless it is escaped.
-size_t ArrayUnwrapper::skip_string(std::string_view text, size_t offset) {
   const size_t quote = std::min(text.find('"', offset), text.size());
   size_t backslashes = quote;
   while (backslashes > offset && text[backslashes - 1] == '\\') --backslashes;
   const bool odd = (quote - backslashes) % 2 == 1;
   escaped_ = odd != (backslashes == offset && escaped_);
-  if (quote < text.size()) {
-    in_string_ = escaped_;
-    escaped_ = false;
-  }
+  if (quote == text.size()) return quote;
+  in_string_ = std::exchange(escaped_, false);
   return quote + 1;
 }
 
+size_t find_object_end(std::string_view text) {
+  JsonNesting nesting;
+  size_t end = nesting.advance(text, 0);
+  while (end < text.size() && nesting.depth() > 0) end = nesting.advance(text, end);
+  return end;
+}
+
+std::optional<size_t> ArrayUnwrapper::feed(std::span<char> text) {
+  for (size_t offset = 0; offset < text.size() && state_ != State::kNoArray;) {
+    if (nesting_.depth() == 0 && !nesting_.in_string() && !is_space(text[offset]) &&
+        !accept_between_records(text[offset])) {
+      return offset;
+    }
+    offset = nesting_.advance(bytes_of(text), offset);
+  }
+  return std::nullopt;
+}
+
 bool ArrayUnwrapper::accept_between_records(char& byte) {
+  const bool is_of_item =
+      takes_any_items_ ? is_open() && byte != ',' && byte != ']' && byte != '}' && byte != kItemEnd
+                       : byte == '{' && (state_ == State::kFirst || state_ == State::kAfterComma);
   if (state_ == State::kStart && byte == '{') {
     state_ = State::kNoArray;
   } else if (state_ == State::kStart && byte == '[') {
     state_ = State::kFirst;
-    depth_ = 1;
     byte = ' ';
-  } else if (byte == '{' && (state_ == State::kFirst || state_ == State::kAfterComma)) {
+  } else if (is_of_item) {
     state_ = State::kAfterRecord;
-    depth_ = 2;
   } else if (byte == ',' && state_ == State::kAfterRecord) {
     state_ = State::kAfterComma;
-    byte = '\n';
+    byte = takes_any_items_ ? kItemEnd : '\n';
   } else if (byte == ']' && (state_ == State::kFirst || state_ == State::kAfterRecord)) {
     state_ = State::kClosed;
-    depth_ = 0;
-    byte = ' ';
+    byte = takes_any_items_ ? kItemEnd : ' ';
   } else {
     return false;
+  }
+  return true;
+}
+
+std::optional<size_t> FieldIsolator::feed(std::span<char> text) {
+  for (size_t offset = 0, end = 0; offset < text.size(); offset = end) {
+    const bool is_outermost = state_ != State::kInValue && nesting_.depth() <= 1;
+    const bool was_in_string = nesting_.in_string();
+    if (is_outermost && !was_in_string && !is_space(text[offset]) &&
+        !accept_outside(text[offset])) {
+      return offset;
+    }
+    end = nesting_.advance(bytes_of(text), offset);
+    if (state_ == State::kInValue) {
+      if (nesting_.depth() == 1) state_ = State::kOutside;
+      continue;
+    }
+    if (is_outermost && was_in_string && key_.size() < kLongestKey)
+      key_.append(&text[offset], end - offset);
+    std::ranges::fill(text.subspan(offset, end - offset), ' ');
+  }
+  return std::nullopt;
+}
+
+bool FieldIsolator::accept_outside(char byte) {
+  if (nesting_.depth() == 0)
+    return std::exchange(state_, State::kOutside) == State::kStart && byte == '{';
+  if (state_ == State::kBeforeValue) {
+    state_ = State::kInValue;
+    return !std::exchange(has_found_, true) && (byte == '[' || byte == '{');
+  }
+  if (byte == '"') key_ = '"';
+  if (byte != ':') return true;
+  const size_t size = key_.size();
+  key_.reserve(size + kPadding);
+  std::string_view name;
+  try {
+    name = iterate_record(key_).get_string();
+  } catch (const simdjson::simdjson_error&) {
+    return false;
+  }
+  if (name == name_) {
+    state_ = State::kBeforeValue;
+  } else if (other_keys_.size() + size < kLongestKeyList) {
+    other_keys_ += (other_keys_.empty() ? "" : ", ") + key_;
   }
   return true;
 }

@@ -7,9 +7,9 @@
 #include "base/fail.h"
 #include "base/job.h"
 #include "base/utf8.h"
-#include "io/arrow_streams.h"
-#include "io/decompress.h"
+#include "io/byte_source.h"
 #include "io/document_reader.h"
+#include "io/seekable_file.h"
 
 namespace feedmill {
 namespace {
@@ -21,16 +21,18 @@ constexpr uint32_t kNullMark = ~uint32_t{0};
 class ParquetColumn {
  public:
   ParquetColumn(const DataFile& file, const ReadContext& context) : file(file), context(context) {
-    FileSource source(file.path);
-    if (const auto content = open_decompressor(source, file.path)) unpack(*content);
+    try {
+      content_.emplace(file.path, context.scratch_folder);
+    } catch (const DamagedSource& damage) {
+      fail_damaged(damage.what());
+    }
   }
 
   std::unique_ptr<parquet::ParquetFileReader> open() const {
     parquet::ReaderProperties properties;
     properties.enable_buffered_stream();
     properties.set_page_checksum_verification(true);
-    const Path& path = unpacked_ ? unpacked_->staging_path() : file.path;
-    return parquet::ParquetFileReader::Open(open_for_arrow(path), properties);
+    return parquet::ParquetFileReader::Open(content_->open(), properties);
   }
 
   int find_in(const parquet::SchemaDescriptor& schema) const {
@@ -61,19 +63,7 @@ class ParquetColumn {
   const ReadContext& context;
 
  private:
-  // Parquet is read out of order, which a compressed stream does not allow.
-  void unpack(ByteSource& content) {
-    unpacked_ = std::make_unique<StagedFile>(context.scratch_folder() / "unpacked");
-    std::string part(256 * kKiB, '\0');
-    try {
-      while (const size_t count = content.read(part)) unpacked_->append({part.data(), count});
-    } catch (const DamagedSource& damage) {
-      fail_damaged(damage.what());
-    }
-    unpacked_->finish();
-  }
-
-  std::unique_ptr<StagedFile> unpacked_;
+  std::optional<SeekableFile> content_;
 };
 
 // Reads a run of row groups. In a chunk, each text follows its uint32 size, or kNullMark stands
