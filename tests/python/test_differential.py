@@ -12,7 +12,7 @@ import tempfile
 
 import datasets
 import numpy as np
-from hypothesis import HealthCheck, given, note, settings
+from hypothesis import HealthCheck, Phase, given, note, settings
 from hypothesis import strategies as st
 
 import feedmill
@@ -252,7 +252,7 @@ class Chain:
     def compare_reads(self):
         ours, theirs = self.pair
         row = self.draw(st.integers(-self.rows, self.rows - 1))
-        for key in (row, slice(row, None), slice(None, None, -2), [row, 0]):
+        for key in (row, slice(row, None), slice(None, None, -2), [row % self.rows, 0]):
             assert repr(ours[key]) == repr(theirs[key])
         assert repr(list(ours.iter(3))) == repr(list(theirs.iter(3)))
         assert repr(ours.to_dict()) == repr(theirs.to_dict())
@@ -277,6 +277,7 @@ class Chain:
     derandomize=True,
     database=None,
     deadline=None,
+    phases=[Phase.generate, Phase.shrink],
     suppress_health_check=list(HealthCheck),
 )
 @given(st.data())

@@ -244,7 +244,7 @@ class RowOperations(Saving):
             rows = find_rows()
         else:
             reuse_file = reuse_file if self._table.files else False
-            kept = self._with_cache_file(file_name, reuse_file, lambda: find_rows().to_table())
+            kept = self._with_cache_file(file_name, reuse_file, lambda: find_rows().to_table(), of_indices=True)
             rows = _core.RowIndex.of_table(kept)
         return self._derive(self._renamed(_core.select_rows(self._table, rows), new_fingerprint))
 

@@ -88,6 +88,7 @@ class Saving(Describing):
         cache_file_name: _paths.StrPath | None,
         load_from_cache_file: bool | None,
         make: Callable[[], _core.Table],
+        of_indices: bool = False,
     ) -> _core.Table:
         """The rows in the Arrow file that the user named, which `make` gives if it must."""
         if cache_file_name is None:
@@ -98,7 +99,7 @@ class Saving(Describing):
         if destination.mode == _core.Mode.reuse and os.path.exists(path):
             table = _core.open_arrow_file(path, False, cache_dir, "")
             # Here `datasets` may have left row numbers, which mean nothing without its own table.
-            if table.column_names != ["indices"]:
+            if (table.column_names == ["indices"]) == of_indices:
                 return table
         _core.write_arrow_file(make(), path)
         return _core.open_arrow_file(path, False, cache_dir, "")
