@@ -8,6 +8,13 @@
 #include "ops/returned_types.h"
 
 namespace feedmill::python {
+namespace {
+
+bool holds_json(const FieldPtr& field) {
+  return feature_kind(*field) == "Json" || std::ranges::any_of(field->type()->fields(), holds_json);
+}
+
+}  // namespace
 
 OutputCollector::Slot& OutputCollector::slot_for(nb::handle key, size_t expected) {
   if (expected < slots_.size() && slots_[expected].key.is(key)) return slots_[expected];
@@ -24,9 +31,12 @@ OutputCollector::Slot& OutputCollector::slot_for(nb::handle key, size_t expected
 }
 
 void OutputCollector::start_writing(Slot& slot) {
-  slot.writer.emplace(slot.name,
-                      options_.declared ? options_.declared->GetFieldByName(slot.name) : nullptr,
-                      WriterOptions{.narrows_by_name = !keeps_type(slot)});
+  // As one struct, the dicts of a Json column would gain each other's keys.
+  const bool was_json =
+      slot.input_column >= 0 && holds_json(source_.table().schema()->field(slot.input_column));
+  slot.writer.emplace(
+      slot.name, options_.declared ? options_.declared->GetFieldByName(slot.name) : nullptr,
+      WriterOptions{.narrows_by_name = !keeps_type(slot), .uneven_dicts_as_json = was_json});
   slot.writer->append_nulls(rows_);
 }
 
