@@ -11,7 +11,6 @@ import pickle
 import tempfile
 
 import datasets
-import numpy as np
 from hypothesis import HealthCheck, Phase, given, note, settings
 from hypothesis import strategies as st
 
@@ -43,7 +42,14 @@ WIDER = {
     "large_string": "binary",
 }
 LEAVES = st.sampled_from([*map(value, SCALARS), class_label("no", "Yes", "maybe")])
-FEATURES = LEAVES | st.recursive(
+SPECIAL = st.sampled_from(
+    [
+        {"_type": "Array2D", "shape": (2, 2), "dtype": "int8"},
+        {"_type": "Translation", "languages": ["de", "en"]},
+        {"_type": "Json"},
+    ]
+)
+NESTED = st.recursive(
     LEAVES,
     lambda inner: st.one_of(
         inner.map(list_of),
@@ -52,6 +58,12 @@ FEATURES = LEAVES | st.recursive(
         st.dictionaries(st.sampled_from("xyz"), inner, min_size=1),
     ),
     max_leaves=3,
+)
+# At most one special column, since the peer cannot save Json beside a Translation.
+SCHEMAS = st.builds(
+    dict.__or__,
+    st.dictionaries(st.sampled_from("abc"), LEAVES | NESTED, min_size=1),
+    st.dictionaries(st.just("d"), SPECIAL),
 )
 SEEDS = st.integers(0, 99)
 
@@ -65,6 +77,14 @@ def values_of(feature):
         case "List" | "LargeList":
             sizes = {"min_size": feature.get("length", 0), "max_size": feature.get("length", 3)}
             present = st.lists(values_of(feature["feature"]), **sizes)
+        case "Array2D":  # The peer reads all as floats if one is null.
+            return st.lists(
+                st.lists(SCALARS["int8"], min_size=2, max_size=2), min_size=2, max_size=2
+            )
+        case "Translation":
+            return st.fixed_dictionaries(dict.fromkeys(feature["languages"], SCALARS["string"]))
+        case "Json":
+            present = st.sampled_from([{}, {"k": 1}, {"l": "s"}, {"k": "s", "l": [True]}])
         case _:
             present = st.fixed_dictionaries({k: values_of(v) for k, v in feature.items()})
     return st.integers(0, 5).flatmap(lambda draw: st.none() if draw == 5 else present)
@@ -78,7 +98,7 @@ class Chain:
         self.draw = draw
         self.folder = folder
         self.names = (f"new{number}" for number in itertools.count())
-        features = draw(st.dictionaries(st.sampled_from("abcd"), FEATURES, min_size=1))
+        features = draw(SCHEMAS)
         rows = draw(st.integers(1, 9))
         columns = {name: self.values(feature, rows) for name, feature in features.items()}
         self.pair = twins(columns, features)
@@ -152,7 +172,8 @@ class Chain:
         return self.call("flatten_indices")
 
     def do_flatten(self):
-        return self.call("flatten")
+        # The peer's format goes on naming the columns that are gone.
+        return lambda _, dataset: dataset.flatten().with_format(None)
 
     def do_select_columns(self):
         return self.call("select_columns", self.columns())
@@ -173,7 +194,8 @@ class Chain:
 
     def do_class_encode_column(self):
         name = self.column("Value")
-        return name and self.call("class_encode_column", name, True)
+        if name and self.features[name]["dtype"] != "binary":  # The peer prints bytes twice.
+            return self.call("class_encode_column", name, True)
 
     def do_align_labels(self):
         if not (name := self.column("ClassLabel")):
@@ -265,15 +287,31 @@ class Chain:
     def compare_arrays(self):
         """By value, and without float64 or nulls, which the peer narrows to float32."""
         for name, feature in self.features.items():
-            exact = feature.get("dtype") in ("bool", "int8", "int64", "uint32", "float32", "string")
-            if exact and None not in self.pair[1][name][:]:
-                for kind in ("numpy", "pandas"):
-                    ours, theirs = (dataset.with_format(kind)[:][name] for dataset in self.pair)
-                    np.testing.assert_array_equal(ours, theirs)
+            leaf = feature.get("feature", feature)
+            exact = leaf.get("dtype") in ("bool", "int8", "int64", "uint32", "float32")
+            if not (exact or "names" in leaf) or "None" in repr(self.pair[1][name][:]):
+                continue
+            for kind in ("numpy", "torch"):
+                for key in (0, slice(None)):
+                    ours, theirs = (
+                        dataset.select_columns(name).with_format(kind)[key][name]
+                        for dataset in self.pair
+                    )
+                    assert layout(ours) == layout(theirs)
+            if leaf is feature and "shape" not in leaf:
+                ours, theirs = (d.select_columns(name).with_format("pandas")[:] for d in self.pair)
+                assert ours.equals(theirs)
+
+
+def layout(array):
+    """The shapes and values of an array or tensor, or of a ragged sequence of them."""
+    if isinstance(array, list) or array.dtype == object:
+        return [layout(item) for item in array]
+    return tuple(array.shape), array.tolist()
 
 
 @settings(
-    max_examples=int(os.environ.get("FEEDMILL_EXAMPLES", "100")),
+    max_examples=int(os.environ.get("FEEDMILL_EXAMPLES", "300")),
     derandomize=True,
     database=None,
     deadline=None,

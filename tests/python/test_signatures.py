@@ -7,9 +7,8 @@ import pytest
 
 import feedmill
 
-# What needs streams, the Hub, search indexes or a database.
+# What needs streams, the Hub or search indexes.
 ABSENT = {
-    "add_elasticsearch_index",
     "add_faiss_index",
     "add_faiss_index_from_external_arrays",
     "drop_index",
@@ -18,7 +17,6 @@ ABSENT = {
     "get_nearest_examples_batch",
     "is_index_initialized",
     "list_indexes",
-    "load_elasticsearch_index",
     "load_faiss_index",
     "push_to_hub",
     "save_faiss_index",
@@ -26,27 +24,32 @@ ABSENT = {
     "search_batch",
     "to_iterable_dataset",
 }
-MEMBERS = sorted({name for name in dir(datasets.Dataset) if not name.startswith("_")} - ABSENT)
+REFUSED = {"add_elasticsearch_index", "from_spark", "load_elasticsearch_index", "to_tf_dataset"}
+MEMBERS = [
+    name for name in dir(datasets.Dataset) if name[0] != "_" and name not in ABSENT | REFUSED
+]
 FUNCTIONS = ["concatenate_datasets", "interleave_datasets", "load_dataset", "load_from_disk"]
 
 
 def assert_same_parameters(ours, theirs):
-    """Ours may have more, if only a keyword reaches them and they have a default."""
-    expected = inspect.signature(theirs).parameters
+    """Ours may have more optional keywords, which may also spell out the peer's `**kwargs`."""
 
     def describe(parameter):
         if parameter.kind in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL):
             return parameter.kind
         return parameter.name, parameter.kind, str(parameter.default)
 
-    shared = [
-        parameter
-        for parameter in inspect.signature(ours).parameters.values()
-        if parameter.name in expected
-        or parameter.kind != parameter.KEYWORD_ONLY
-        or parameter.default is parameter.empty
+    found, expected = (inspect.signature(function).parameters for function in (ours, theirs))
+    added = [
+        name
+        for name, parameter in found.items()
+        if name not in expected
+        and parameter.kind == parameter.KEYWORD_ONLY
+        and parameter.default is not parameter.empty
     ]
-    assert list(map(describe, shared)) == list(map(describe, expected.values()))
+    shared = [describe(parameter) for name, parameter in found.items() if name not in added]
+    wanted = [describe(parameter) for parameter in expected.values()]
+    assert shared == wanted or (added and [*shared, inspect.Parameter.VAR_KEYWORD] == wanted)
 
 
 @pytest.mark.parametrize("name", MEMBERS)
@@ -61,3 +64,9 @@ def test_dataset_member(name):
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_function(name):
     assert_same_parameters(getattr(feedmill, name), getattr(datasets, name))
+
+
+@pytest.mark.parametrize("name", sorted(REFUSED))
+def test_what_is_out_of_scope_says_so(name):
+    with pytest.raises(NotImplementedError, match="does not support"):
+        getattr(feedmill.Dataset.from_dict({"a": [1]}), name)("a")

@@ -63,10 +63,17 @@ class Loading(DatasetBase):
         keep_in_memory: bool = False,
         columns: list[str] | None = None,
         num_proc: int | None = None,
+        filters: Any = None,
+        fragment_scan_options: Any = None,
+        on_bad_files: str = "error",
         **kwargs: Any,
     ) -> Any:
         """Read Parquet files, as `load_dataset("parquet")` does."""
         kwargs.update(features=features, cache_dir=cache_dir, keep_in_memory=keep_in_memory)
+        scanning = {"filters": filters, "fragment_scan_options": fragment_scan_options}
+        kwargs.update({name: value for name, value in scanning.items() if value is not None})
+        if on_bad_files != "error":
+            kwargs.update(on_bad_files=on_bad_files)
         return _read("parquet", path_or_paths, split, columns=columns, **kwargs)
 
     @staticmethod

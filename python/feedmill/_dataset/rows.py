@@ -141,8 +141,10 @@ class RowOperations(Saving):
         _check_one_place(
             keep_in_memory, train_indices_cache_file_name or test_indices_cache_file_name
         )
+        parts: dict[Any, Any] = {}
         if len(self) == 0:
-            return DatasetDict({"train": self.take(0), "test": self.take(0)})
+            parts.update(train=self.take(0), test=self.take(0))
+            return DatasetDict(parts)
         train, test = _split_sizes(len(self), train_size, test_size)
         if stratify_by_column is not None:
             if not shuffle:
@@ -168,12 +170,9 @@ class RowOperations(Saving):
         reuse = (
             load_from_cache_file if all(file and os.path.exists(file) for file in files) else False
         )
-        return DatasetDict(
-            {
-                "train": self._view(lambda: train_rows, files[0], reuse, train_new_fingerprint),
-                "test": self._view(lambda: test_rows, files[1], reuse, test_new_fingerprint),
-            }
-        )
+        parts["train"] = self._view(lambda: train_rows, files[0], reuse, train_new_fingerprint)
+        parts["test"] = self._view(lambda: test_rows, files[1], reuse, test_new_fingerprint)
+        return DatasetDict(parts)
 
     def unique(self, column: str) -> list[Any]:
         """Each value of a column once, in order of first appearance."""
@@ -244,7 +243,9 @@ class RowOperations(Saving):
             rows = find_rows()
         else:
             reuse_file = reuse_file if self._table.files else False
-            kept = self._with_cache_file(file_name, reuse_file, lambda: find_rows().to_table(), of_indices=True)
+            kept = self._with_cache_file(
+                file_name, reuse_file, lambda: find_rows().to_table(), of_indices=True
+            )
             rows = _core.RowIndex.of_table(kept)
         return self._derive(self._renamed(_core.select_rows(self._table, rows), new_fingerprint))
 
