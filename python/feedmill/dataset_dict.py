@@ -141,6 +141,7 @@ class DatasetDict(dict[str | NamedSplit, Dataset]):
     cleanup_cache_files = _forwarded("cleanup_cache_files", dict)
     unique = _forwarded("unique", dict)
 
+    push_to_hub = _forwarded("push_to_hub", _discard)
     reset_format = _forwarded("reset_format", _discard)
     set_format = _forwarded("set_format", _discard)
     set_transform = _forwarded("set_transform", _discard)
@@ -233,6 +234,3 @@ class DatasetDict(dict[str | NamedSplit, Dataset]):
         return DatasetDict(
             {str(split): Dataset.from_huggingface(part) for split, part in dataset_dict.items()}
         )
-
-    def push_to_hub(self, *args: Any, **kwargs: Any) -> None:
-        raise NotImplementedError("the Hub is not supported; use to_huggingface().push_to_hub()")

@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from feedmill import _core, _data_files, _dataset_card, _paths, combine, fingerprint
+from feedmill import _core, _data_files, _dataset_card, _paths, _readers, combine, fingerprint
 from feedmill._dataset import Dataset
 from feedmill.dataset_dict import DatasetDict
 from feedmill.exceptions import DatasetGenerationError, DatasetNotFoundError
@@ -100,8 +100,6 @@ def load_dataset(
     mode = DownloadMode(getattr(download_mode, "value", download_mode) or "reuse_dataset_if_exists")
     reuse = mode is DownloadMode.REUSE_DATASET_IF_EXISTS
     destination = fingerprint.destination(cache_dir, bool(keep_in_memory), reuse)
-
-    from feedmill import _readers
 
     source = _locate(_paths.local(path), name, data_dir, data_files, destination.cache_dir)
     options = {key: value for key, value in config_kwargs.items() if key not in _LEGACY_ARGUMENTS}

@@ -1,11 +1,41 @@
 #include "base/replacement.h"
 
+#include <chrono>
 #include <set>
+#include <thread>
 
 #include "base/fail.h"
 #include "base/hash.h"
+#include "base/job.h"
 
 namespace feedmill {
+
+FolderLock::FolderLock(const Path& folder) : path_(folder / ".feedmill-lock") {
+  file_system().create_folders(folder);
+  if (try_to_take()) return;
+  Job("Waiting for another save", "folders", 1).run(1, [&](size_t) {
+    while (!try_to_take()) {
+      check_cancelled();
+      std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    }
+  });
+}
+
+FolderLock::~FolderLock() {
+  try {
+    file_system().remove(path_);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the file alone locks nothing.
+  }
+}
+
+bool FolderLock::try_to_take() {
+  try {
+    lock_ = file_system().try_lock(path_);
+    return lock_ != nullptr;
+  } catch (const Error&) {
+    return true;
+  }
+}
 
 void Replacement::commit() {
   try {

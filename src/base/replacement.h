@@ -9,6 +9,22 @@
 
 namespace feedmill {
 
+/// Waits until no other process writes to a folder under such a lock, unless its file system has
+/// no locks. Makes the folder.
+class FolderLock {
+ public:
+  explicit FolderLock(const Path& folder);
+  ~FolderLock();
+  FolderLock(const FolderLock&) = delete;
+  FolderLock& operator=(const FolderLock&) = delete;
+
+ private:
+  bool try_to_take();
+
+  Path path_;
+  std::unique_ptr<FileLock> lock_;
+};
+
 /// Changes several files as one, for readers that look for a marker file first: while old and new
 /// files are mixed, no marker is there.
 class Replacement {

@@ -64,6 +64,8 @@ Path path_inside(const Path& folder, const Path& name) {
 // One call of save_dataset() or save_splits().
 class Save {
  public:
+  explicit Save(const Path& folder) : lock_(folder) {}
+
   // Plans to take away the dataset that is in `folder`, and what killed saves have left there.
   void clear(const Path& folder) {
     if (file_system().status(folder / kStateFile) && !holds_saved_dataset(folder)) {
@@ -75,9 +77,8 @@ class Save {
     for (const std::string& name : file_system().list(folder)) {
       if (matches(name, kShardPattern)) replacement_.remove(folder / name);
       for (const char* pattern : {kShardPattern, kStateFile, kInfoFile, kSplitsFile}) {
-        if (!matches(name, fmt::format("{}.*{}", pattern, StagedFile::kSuffix))) continue;
-        if (const auto status = file_system().status(folder / name)) {
-          leftovers_.push_back({folder / name, *status});
+        if (matches(name, fmt::format("{}.*{}", pattern, StagedFile::kSuffix))) {
+          leftovers_.push_back(folder / name);
         }
       }
     }
@@ -130,16 +131,13 @@ class Save {
       replacement_.put(std::move(files[index]), shards_[index].path);
     }
     replacement_.commit();
-    for (const DataFile& leftover : leftovers_) {
-      // One that has changed belongs to a save that is still running.
-      if (file_system().status(leftover.path) == leftover.status)
-        file_system().remove(leftover.path);
-    }
+    for (const Path& leftover : leftovers_) file_system().remove(leftover);
   }
 
  private:
+  FolderLock lock_;  // The ranks of a job often all save the same dataset.
   std::vector<ArrowOutput> shards_;
-  std::vector<DataFile> leftovers_;
+  std::vector<Path> leftovers_;
   Replacement replacement_;
 };
 
@@ -163,13 +161,13 @@ int64_t count_shards(const Table& table, std::optional<int64_t> max_size, int64_
 }
 
 void save_dataset(const SavedDataset& dataset, const Path& folder) {
-  Save save;
+  Save save(folder);
   save.add(dataset, folder);
   save.finish();
 }
 
 void save_splits(const SavedSplits& splits, const Path& folder) {
-  Save save;
+  Save save(folder);
   save.clear(folder);  // A dataset that stayed there would be opened in place of the splits.
   std::vector<std::string> names;
   for (const auto& [name, dataset] : splits) {

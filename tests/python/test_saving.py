@@ -8,6 +8,7 @@ import resource
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import datasets
 import pyarrow as pa
@@ -200,6 +201,17 @@ def test_a_save_that_fails_leaves_the_old_one(killed, tmp_path):
     assert (len(contents(folder)) > len(before)) == killed
     feedmill.load_from_disk(folder).save_to_disk(folder)
     assert contents(folder).keys() == before.keys()
+
+
+def test_saves_to_one_folder_take_turns(tmp_path):
+    def save(count):
+        numbers(count).save_to_disk(tmp_path / "out", num_shards=count % 3 + 1)
+
+    with ThreadPoolExecutor(4) as threads:
+        list(threads.map(save, range(10, 50)))
+    saved = feedmill.load_from_disk(tmp_path / "out")
+    assert saved[:] == numbers(len(saved))[:]
+    assert len(os.listdir(tmp_path / "out")) == len(saved.cache_files) + 2
 
 
 @pytest.mark.parametrize("rows", [3, 4_300_000])

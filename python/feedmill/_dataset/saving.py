@@ -2,7 +2,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, NoReturn
 
 from feedmill import _core, _export, _paths, fingerprint
 from feedmill._dataset.describing import Describing
@@ -164,6 +164,9 @@ class Saving(Describing):
             frame.to_sql(name, con, **options)
             options["if_exists"] = "append"
         return len(self)
+
+    def push_to_hub(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise NotImplementedError("the Hub is not supported; use to_huggingface().push_to_hub()")
 
     def to_huggingface(self) -> Any:
         """A `datasets.Dataset` with the same features, format, info and split, and no copy."""
