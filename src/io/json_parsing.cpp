@@ -31,7 +31,7 @@ std::string_view describe(simdjson::error_code error) {
     case simdjson::STRING_ERROR:
       return "a string has an invalid escape, or half of a surrogate pair";
     case simdjson::INCOMPLETE_ARRAY_OR_OBJECT:
-      return "the record is cut off";
+      return "the record is cut off, or something such as a comma follows it";
     case simdjson::TRAILING_CONTENT:
       return "something follows the record that is not a record on a new line";
     default:

@@ -35,6 +35,13 @@ class ParquetColumn {
     return parquet::ParquetFileReader::Open(content_->open(), properties);
   }
 
+  // A shard that has nothing but nulls in the column is often written with no type for it.
+  bool is_skipped_whole(const parquet::SchemaDescriptor& schema) const {
+    const int index = schema.group_node()->FieldIndex(context.options.column);
+    return context.options.skip_null && index >= 0 &&
+           schema.group_node()->field(index)->logical_type()->is_null();
+  }
+
   int find_in(const parquet::SchemaDescriptor& schema) const {
     const std::string& name = context.options.column;
     const parquet::schema::GroupNode& fields = *schema.group_node();
@@ -203,17 +210,17 @@ class IdentityReader final : public DocumentReader {
 DocumentReaders open_parquet_documents(const DataFile& file, const ReadContext& context) {
   DocumentReaders readers;
   readers.push_back(std::make_unique<IdentityReader>(file));
-  if (file.status.size == 0) return readers;
   const auto column = std::make_shared<const ParquetColumn>(file, context);
   try {
     const std::shared_ptr<parquet::FileMetaData> metadata = column->open()->metadata();
-    if (metadata->num_rows() == 0) return readers;
+    if (metadata->num_rows() == 0 || column->is_skipped_whole(*metadata->schema())) return readers;
     const int index = column->find_in(*metadata->schema());
     const double bytes_per_row =
         static_cast<double>(file.status.size) / static_cast<double>(metadata->num_rows());
     RowGroupReader::Run run;
     for (int64_t size = 0; run.end_group < metadata->num_row_groups();) {
       const auto group = metadata->RowGroup(run.end_group++);
+      if (group->num_rows() < 0) column->fail_damaged("a row group has a negative size");
       run.end_row += group->num_rows();
       size += group->ColumnChunk(index)->total_uncompressed_size();
       if (size >= kPartSize || run.end_group == metadata->num_row_groups()) {
@@ -222,6 +229,7 @@ DocumentReaders open_parquet_documents(const DataFile& file, const ReadContext& 
         size = 0;
       }
     }
+    if (run.end_row != metadata->num_rows()) column->fail_damaged("its row counts disagree");
   } catch (const parquet::ParquetException& damage) {
     column->fail_damaged(damage.what());
   }

@@ -10,7 +10,7 @@
 #include "base/fail.h"
 #include "base/replacement.h"
 #include "io/data_files.h"
-#include "io/json_text.h"
+#include "io/value_text.h"
 #include "table/features.h"
 
 namespace feedmill {

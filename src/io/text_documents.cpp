@@ -6,7 +6,9 @@ namespace {
 
 class TextReader final : public ChunkedTextReader {
  public:
-  using ChunkedTextReader::ChunkedTextReader;
+  TextReader(const DataFile& file, const ReadContext& context)
+      : ChunkedTextReader(file, context),
+        is_text_by_default_(!context.options.format && !has_text_extension(file.path)) {}
 
  private:
   SampleBy sample_by() const { return context().options.sample_by; }
@@ -19,10 +21,17 @@ class TextReader final : public ChunkedTextReader {
   }
 
   void parse_text(const Chunk& chunk, std::string_view text, const Sink& sink) const override {
+    if (chunk.position == 0 && is_text_by_default_ && text.starts_with("{\"")) {
+      fail_at(0,
+              "this looks like JSON, but the name does not say so; give format='json' or 'text' "
+              "(--format)");
+    }
     text = for_each_ended_document(text, sample_by(),
                                    [&](std::string_view document) { sink(document, true); });
     if (!text.empty()) sink(text, !chunk.is_open);
   }
+
+  bool is_text_by_default_;
 };
 
 }  // namespace

@@ -10,7 +10,7 @@
 #include "base/pool.h"
 #include "base/turns.h"
 #include "io/exports.h"
-#include "io/json_text.h"
+#include "io/value_text.h"
 
 namespace feedmill {
 namespace {

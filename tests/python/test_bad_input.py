@@ -64,7 +64,7 @@ CASES = [
     ("a.txt.gz", b"", "the archive is empty"),
     ("a.txt.gz", b"<html>404</html>", "the content is not compressed"),
     ("a.parquet", b"", "the Parquet file is damaged or cut off"),
-    ("part-0.gz", gzip.compress(GOOD), "this looks like JSON.*format="),
+    ("part-0.gz", gzip.compress(GOOD), "line 1: this looks like JSON.*format="),
     ("a.jsonl", GOOD.replace(b"}", b"},") * FAR, "line 1: broken JSON"),
     ("a.csv", b"text\nrow", "cannot read .csv files"),
     ("a.parquet", as_parquet(["a"] * 2000 + [None]), "row 2001: the column 'text' is null"),

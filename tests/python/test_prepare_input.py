@@ -114,6 +114,8 @@ def test_column_format_and_skip_null(gpt2, write):
     path = write("rows.dat", '{"b\\u00f6dy": "yes", "text": "no"}\n{"bödy": null}\n{}\n')
     blocks = prepare_all(path, gpt2, column="bödy", format="json", skip_null=True)
     assert_gives(blocks, expected_ids(["yes"]))
+    shards = [write("nulls.parquet", as_parquet([None])), write("one.parquet", as_parquet(["yes"]))]
+    assert_gives(prepare_all(shards, gpt2, skip_null=True), expected_ids(["yes"]))
 
 
 @pytest.mark.parametrize(

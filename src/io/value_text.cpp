@@ -1,4 +1,4 @@
-#include "io/json_text.h"
+#include "io/value_text.h"
 
 #include <arrow/array/array_binary.h>
 #include <arrow/array/array_dict.h>
