@@ -193,7 +193,9 @@ std::vector<Unit> run_map(const FunctionStep& step, const FunctionCall& call,
 
 std::vector<Unit> run_filter(const FunctionStep& step, const FunctionCall& call, int64_t first,
                              int64_t end, const RunHooks& hooks) {
-  const auto source = std::make_shared<RowSource>(step.input(), call.batch_size > 0);
+  const auto source = std::make_shared<RowSource>(
+      call.dict_columns ? step.input().select_columns(*call.dict_columns) : step.input(),
+      call.batch_size > 0);
   UnitStore store(step, hooks, first);
   RowSink sink;
   return call_on_rows(

@@ -19,6 +19,8 @@ struct FunctionCall {
   nb::tuple more_arguments;
   /// Given in place of the row, each as an argument.
   std::optional<std::vector<int>> input_columns;
+  /// The only columns that a filter's rows need.
+  std::optional<std::vector<int>> dict_columns;
   /// The type of lazy rows, or None for real dicts.
   nb::object lazy_type = nb::none();
   /// `(first, count) -> list` of arguments, for rows in another format than Python's; or None.

@@ -68,10 +68,10 @@ void bind_mapping(nb::module_& module) {
       });
   nb::class_<FunctionCall>(module, "FunctionCall")
       .def(nb::init<nb::object, int64_t, bool, nb::tuple, std::optional<std::vector<int>>,
-                    nb::object, nb::object, nb::object>(),
+                    std::optional<std::vector<int>>, nb::object, nb::object, nb::object>(),
            "function"_a, "batch_size"_a, "with_indices"_a, "more_arguments"_a,
-           "input_columns"_a.none(), "lazy_type"_a.none(), "read_formatted"_a.none(),
-           "await_all"_a.none());
+           "input_columns"_a.none(), "dict_columns"_a.none(), "lazy_type"_a.none(),
+           "read_formatted"_a.none(), "await_all"_a.none());
   nb::class_<MapOutput>(module, "MapOutput")
       .def(nb::init<std::vector<std::string>, bool, bool, Features, nb::object>(),
            "removed_columns"_a, "updates_input"_a, "keeps_types"_a, "features"_a.none(),

@@ -1,8 +1,8 @@
 """The data engine for people who train language models."""
 
 from feedmill import _libraries as _libraries  # isort: skip  # Must come before the extension.
+from feedmill import _core
 from feedmill import utils as utils
-from feedmill._core import __version__ as __version__
 from feedmill._dataset import Dataset as Dataset
 from feedmill._dataset.column import Column as Column
 from feedmill._prepare import prepare as prepare
@@ -15,3 +15,5 @@ from feedmill.info import *
 from feedmill.load import *
 from feedmill.splits import *
 from feedmill.utils import *
+
+__version__: str = _core.version

@@ -306,6 +306,7 @@ def test_a_killed_map_continues(lines, write):
     def widen(batch):
         with open(log, "ab") as calls:
             calls.write(b".")
+            calls.flush()
             if calls.tell() == 9:
                 os.kill(os.getpid(), 9)
         return {"wide": [text * 50 for text in batch["text"]]}

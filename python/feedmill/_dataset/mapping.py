@@ -133,7 +133,9 @@ class UserFunctions(Saving):
             input_columns,
             num_proc,
         )
-        calls.lazy = batched or rows.only_subscripts_its_row(function)
+        calls.lazy = batched
+        if not batched and input_columns is None and (keys := rows.subscripts_of(function)):
+            calls.dict_columns = [at for at, name in enumerate(self.column_names) if name in keys]
 
         def make() -> _core.Table:
             destination = self._destination(keep_in_memory, load_from_cache_file)

@@ -25,6 +25,8 @@ class Calls:
     processes: int | None
     drop_last_batch: bool = False
     lazy: bool = True
+    dict_columns: list[int] | None = None
+    """If not lazy: the columns that a row needs, or None for all."""
 
     def start(
         self,
@@ -88,6 +90,7 @@ class Calls:
                 input_columns=None
                 if names is None
                 else [table.column_index(name) for name in names],
+                dict_columns=self.dict_columns,
                 lazy_type=LazyRow if self.lazy else None,
                 read_formatted=None
                 if self.dataset._format_type is None

@@ -38,10 +38,11 @@ def run_forked(
             workers.append(worker)
             sender.close()
         while len(results) < count:
-            for ready in wait([pipe for pipe, rank in ranks.items() if rank not in results]):
+            pipes: list[Any] = wait([pipe for pipe, rank in ranks.items() if rank not in results])
+            for ready in pipes:
                 rank = ranks[ready]
                 try:
-                    kind, content = ready.recv()  # type: ignore[union-attr]
+                    kind, content = ready.recv()
                 except EOFError:
                     workers[rank].join()
                     raise RuntimeError(

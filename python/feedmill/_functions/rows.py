@@ -3,7 +3,7 @@
 import sys
 import types
 from collections.abc import Callable, Mapping, MutableMapping
-from typing import Any
+from typing import Any, cast
 
 from feedmill import _core
 
@@ -39,24 +39,26 @@ class LazyRow(_LazyValues, MutableMapping[str, Any]):  # type: ignore[misc, vali
         return repr(dict(self))
 
 
-def only_subscripts_its_row(function: Callable[..., Any]) -> bool:
-    """Whether `row["name"]` is all that it does with its row, which then need not be a dict."""
+def subscripts_of(function: Callable[..., Any]) -> set[Any] | None:
+    """The names in `row["name"]`, if that is all that a function does with its row."""
     import dis
 
     if not isinstance(function, types.FunctionType) or function.__code__.co_argcount == 0:
-        return False
+        return None
     code = function.__code__
     row = code.co_varnames[0]
     if row in code.co_cellvars or {"locals", "vars", "eval", "exec"} & set(code.co_names):
-        return False
+        return None
+    keys = set()
     steps = list(dis.get_instructions(code))
     for index, step in enumerate(steps):
         names = step.argval if isinstance(step.argval, tuple) else (step.argval,)
         if "FAST" in step.opname and row in names:
             use = [later.opname for later in steps[index : index + 3]]
             if use != ["LOAD_FAST", "LOAD_CONST", "BINARY_SUBSCR"]:
-                return False
-    return True
+                return None
+            keys.add(steps[index + 1].argval)
+    return keys
 
 
 def to_dict(result: Any, batched: bool) -> tuple[dict[str, Any], bool]:
@@ -75,7 +77,7 @@ def to_dict(result: Any, batched: bool) -> tuple[dict[str, Any], bool]:
 
         result = pyarrow.Table.from_pandas(result)
     elif isinstance(result, getattr(sys.modules.get("polars"), "DataFrame", ())):
-        result = result.to_arrow()
+        result = cast(Any, result).to_arrow()
     if hasattr(result, "column_names") and hasattr(result, "columns"):
         return dict(zip(result.column_names, result.columns, strict=True)), True
     raise TypeError(
