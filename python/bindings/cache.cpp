@@ -116,8 +116,11 @@ void bind_cache(nb::module_& module) {
   module.def("hash_bytes", hash_buffer);
   nb::class_<IdentitiesInCache>(module, "FileIdentities")
       .def(nb::init<Path>())
-      .def_prop_ro("cache_contents",
-                   [](const IdentitiesInCache& self) { return self.cache.contents(); })
+      .def_prop_ro(
+          "cache_contents",
+          [](const IdentitiesInCache& self) {
+            return nb::steal<nb::str>(PyUnicode_DecodeFSDefault(self.cache.contents().c_str()));
+          })
       .def(
           "identify",
           [](IdentitiesInCache& self, const Path& path) {

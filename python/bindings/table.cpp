@@ -12,6 +12,14 @@
 #include "table/table_reference.h"
 
 namespace feedmill::python {
+namespace {
+
+// pathlib is slow to import, and takes the empty path of the default cache for the current folder.
+nb::str to_str(const Path& path) {
+  return nb::steal<nb::str>(PyUnicode_DecodeFSDefault(path.c_str()));
+}
+
+}  // namespace
 
 void bind_table(nb::module_& module) {
   nb::class_<Table>(module, "Table")
@@ -23,7 +31,7 @@ void bind_table(nb::module_& module) {
       .def_prop_ro("cache_dir",
                    [](const Table& table) {
                      const Path& cache = table.origin().cache;
-                     return cache.empty() ? std::nullopt : std::optional(cache);
+                     return cache.empty() ? std::nullopt : std::optional(to_str(cache));
                    })
       .def_prop_ro("files", mapped_files)
       .def("column_index", &Table::column_index)
@@ -63,10 +71,8 @@ void bind_table(nb::module_& module) {
              return destination;
            })
       .def_ro("mode", &Destination::mode)
-      // A string, since the empty path of the default would be the current folder to pathlib.
-      .def_prop_ro("cache_dir", [](const Destination& destination) {
-        return nb::steal<nb::str>(PyUnicode_DecodeFSDefault(destination.cache.c_str()));
-      });
+      .def_prop_ro("cache_dir",
+                   [](const Destination& destination) { return to_str(destination.cache); });
 }
 
 }  // namespace feedmill::python

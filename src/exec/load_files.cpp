@@ -108,24 +108,26 @@ class LoadJob {
     if (warning_count_++ < kMaxWarnings) warnings_.push_back(std::move(message));
   }
 
-  // Stands for the content of the files of one split, or of all.
-  Digest files_digest(std::optional<size_t> split) const {
+  // Stands for the content of the files of a split.
+  Digest files_digest(size_t split) const {
     Key key("files");
     for (const Input& input : inputs_) {
-      if (split && input.split != *split) continue;
-      key.digest(*input.identity).text(format_.name_hint(input.file.path));
-      if (!split) key.number(static_cast<int64_t>(input.split));
+      if (input.split == split)
+        key.digest(*input.identity).text(format_.name_hint(input.file.path));
     }
     return key.finish();
   }
 
   // The other splits count too, since they have a say in the types.
   Recipe recipe_of(size_t split) const {
-    std::string shown = inputs_.empty() ? "" : inputs_.front().file.path.string();
-    if (inputs_.size() > 1) shown += fmt::format(" and {} more", inputs_.size() - 1);
-    return Recipe(recipe_)
-        .add("files", files_digest(std::nullopt), shown)
-        .add("split", std::to_string(split));
+    Recipe recipe = recipe_;
+    for (const Input& input : inputs_) {
+      Key file("file");
+      file.digest(*input.identity).text(format_.name_hint(input.file.path));
+      recipe.add("file", file.number(static_cast<int64_t>(input.split)).finish(),
+                 input.file.path.string());
+    }
+    return recipe.add("split", std::to_string(split));
   }
 
   std::optional<Results> find_results() const {

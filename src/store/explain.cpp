@@ -95,20 +95,22 @@ Explanation explain_one(const Manifest& step, const std::vector<Manifest>& all) 
   return result;
 }
 
-// The step that made this one's input or, where a fingerprint does not tell, the one that ran last
-// on the same source, if it ran since `earlier_id` did.
+// The step that made this one's input or, where a fingerprint does not tell, the last since
+// `earlier_id` that ran on the same source, or that made a source if this one's is new.
 const Manifest* step_before(const Manifest& step, const std::string& earlier_id,
                             const std::vector<Manifest>& all) {
   const auto input = std::ranges::find(step.parts, "input", &Recipe::Part::name);
+  const auto earlier =
+      std::ranges::find(all, earlier_id, [](const Manifest& one) { return one.facts.key.hex(); });
   const Manifest* latest = nullptr;
-  bool is_since = true;
   for (const Manifest& other : all) {
     if (other.facts.created_ns >= step.facts.created_ns) continue;
     if (input != step.parts.end() && other.facts.key == input->digest) return &other;
-    is_since = is_since && other.facts.key.hex() != earlier_id;
     const bool is_related =
-        other.facts.source == step.facts.source || other.facts.key == step.facts.source;
-    if (is_since && is_related && latest == nullptr) latest = &other;
+        other.facts.source == step.facts.source ||
+        (other.facts.source == Digest() && earlier->facts.source != step.facts.source);
+    if (latest == nullptr && is_related && other.facts.created_ns > earlier->facts.created_ns)
+      latest = &other;
   }
   return latest;
 }

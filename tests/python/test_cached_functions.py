@@ -130,6 +130,20 @@ def test_the_files_of_a_generator(write, tmp_path, calls, num_proc):
     assert load() == ["red", "blue", "green"]
 
 
+def test_a_load_is_explained_and_outlives_cleanup(write, command):
+    def load(second):
+        files = [write("a.txt", "same"), write("b.txt", second)]
+        return feedmill.load_dataset("text", data_files=files, split="train")
+
+    load("old").map(lambda r: {"n": 1})
+    load("new").map(lambda r: {"n": 1})
+    mapping, loading = command("explain")["steps"]
+    assert [change["part"] for change in mapping["changes"]] == ["input"]
+    assert [Path(change["after"]).name for change in loading["changes"]] == ["b.txt"]
+    assert load("new").cleanup_cache_files() == 1
+    assert len(command("list")["entries"]) == 3
+
+
 def test_a_file_that_is_named_and_read_natively(words, write):
     for number in (1, 2):
         path = write("table.csv", f"n\n{number}\n")
