@@ -20,10 +20,12 @@ SchemaPtr declared_schema(const Features& features) {
 
 // A generator has no input.
 void make_step(FunctionStep* self, const std::optional<Table>& input, const std::string& operation,
-               const Parts& options, const Parts& identity, const Destination& destination) {
+               const Parts& options, const Parts& identity, const Destination& destination,
+               const std::string& function_name) {
   Recipe recipe(operation, 1);
   for (const auto& [name, value] : options) recipe.add(name, value);
-  for (const auto& [name, digest] : identity) recipe.add(name, hash_bytes(digest));
+  for (const auto& [name, digest] : identity)
+    recipe.add(name, hash_bytes(digest), name == "function" ? function_name : "");
   new (self) FunctionStep(input.value_or(Table(arrow::schema(arrow::FieldVector()), {}, {})),
                           std::move(recipe), destination);
 }
@@ -80,7 +82,7 @@ void bind_mapping(nb::module_& module) {
       .def(nb::init<nb::callable, nb::callable, nb::callable>());
   nb::class_<FunctionStep>(module, "FunctionStep")
       .def("__init__", make_step, "input"_a.none(), "operation"_a, "options"_a, "identity"_a,
-           "destination"_a)
+           "destination"_a, "function_name"_a)
       .def("find_result", find_result)
       .def("observe", observe)
       .def("run_map", run_map)

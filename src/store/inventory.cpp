@@ -9,17 +9,23 @@
 namespace feedmill {
 namespace {
 
-constexpr size_t kMostDetails = 4;
+constexpr size_t kMostDetails = 3;
 
+// Files and functions tell results apart best, so options show only where there are none.
 std::string describe(const Manifest& manifest) {
+  const auto is_subject = [](const Recipe::Part& part) {
+    return part.name == "file" || part.name == "function";
+  };
+  const bool has_subject = std::ranges::any_of(manifest.parts, is_subject);
   std::string details;
   size_t count = 0;
   for (const Recipe::Part& part : manifest.parts) {
-    if (part.shown.empty() || part.name == "version") continue;
-    if (++count > kMostDetails) return details + ", ...";
-    details += fmt::format("{}{}={}", count > 1 ? ", " : "", part.name, part.shown);
+    if (part.shown.empty() || part.name == "version" || is_subject(part) != has_subject) continue;
+    if (++count > kMostDetails) continue;
+    details += (count > 1 ? ", " : "") + (has_subject ? "" : part.name + "=") + part.shown;
   }
-  return details;
+  return count > kMostDetails ? fmt::format("{} and {} more", details, count - kMostDetails)
+                              : details;
 }
 
 std::set<std::string> blobs_of(std::span<const Extent> extents) {

@@ -25,7 +25,7 @@ struct CacheEntry {
   std::string id;
   bool is_finished = false;
   std::string operation;
-  std::string details;  ///< The start of its recipe, for people.
+  std::string details;  ///< Its files, its function or its options, for people.
   uint64_t size = 0;    ///< Of its blobs, some of which other entries may share.
   int64_t created_ns = 0;
   int64_t used_ns = 0;

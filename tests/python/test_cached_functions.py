@@ -84,7 +84,7 @@ def test_an_edit_to_an_imported_function(words, write, tmp_path, monkeypatch, co
     assert list(run(2)["loud"]) == ["PE", "PL"]
     assert changes(command) == [["input"], ["function: global N"]]
     assert run(2, "# Why.").cache_files == run(2).cache_files
-    assert len(command("list")["entries"]) == 4
+    assert [entry["details"] for entry in command("list")["entries"]] == ["<lambda>"] * 4
 
 
 @pytest.mark.parametrize("num_proc", [None, 2])

@@ -40,7 +40,10 @@ class FunctionRun:
                 warnings.warn(message, stacklevel=4)
                 destination = _core.Destination(_core.Mode.temporary, self._cache_dir)
         shown = [(name, repr(value)) for name, value in options.items()]
-        self.step = _core.FunctionStep(table, operation, shown, parts, destination)
+        function = values["function"]
+        is_named = isinstance(function, types.FunctionType | types.MethodType)
+        name = getattr(function, "__name__", "") if is_named else type(function).__name__
+        self.step = _core.FunctionStep(table, operation, shown, parts, destination, name)
 
     def find_result(self) -> Units | None:
         return self.step.find_result(self._are_unchanged)
