@@ -32,11 +32,14 @@ OutputCollector::Slot& OutputCollector::slot_for(nb::handle key, size_t expected
 
 void OutputCollector::start_writing(Slot& slot) {
   // As one struct, the dicts of a Json column would gain each other's keys.
-  const bool was_json =
-      slot.input_column >= 0 && holds_json(source_.table().schema()->field(slot.input_column));
-  slot.writer.emplace(
-      slot.name, options_.declared ? options_.declared->GetFieldByName(slot.name) : nullptr,
-      WriterOptions{.narrows_by_name = !keeps_type(slot), .uneven_dicts_as_json = was_json});
+  const FieldPtr original =
+      slot.input_column >= 0 ? source_.table().schema()->field(slot.input_column) : nullptr;
+  const bool was_json = keeps_type(slot) && feature_kind(*original) == "Json";
+  slot.writer.emplace(slot.name,
+                      options_.declared ? options_.declared->GetFieldByName(slot.name) : nullptr,
+                      WriterOptions{.narrows_by_name = !keeps_type(slot),
+                                    .uneven_dicts_as_json = original && holds_json(original),
+                                    .prefers_json = was_json});
   slot.writer->append_nulls(rows_);
 }
 

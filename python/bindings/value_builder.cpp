@@ -148,6 +148,10 @@ void ValueBuilder::append(nb::handle value) {
 }
 
 void ValueBuilder::append_inferred(nb::handle value, PythonKind kind) {
+  if (options_.prefers_json && (kind == PythonKind::kInt || kind == PythonKind::kFloat ||
+                                kind == PythonKind::kList || kind == PythonKind::kDict)) {
+    return append_as_json(value);
+  }
   switch (kind) {
     case PythonKind::kBool:
       return append_bool(value.is(Py_True));

@@ -16,6 +16,8 @@ struct WriterOptions {
   /// As Features.encode_example(): keys that a declared struct lacks are dropped, and lists and
   /// dicts that are declared as strings are printed.
   bool lenient = false;
+  /// With no feature, a column of values that JSON has is Json, even if they are all alike.
+  bool prefers_json = false;
 };
 
 /// Builds one column from Python values: plain ones, numpy and torch scalars and arrays, dicts,
