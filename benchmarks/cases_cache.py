@@ -1,6 +1,5 @@
 """A script's second run, in a new process, which finds all of its steps in the cache."""
 
-import compileall
 import os
 import subprocess
 import sys
@@ -21,7 +20,6 @@ def load_map_and_filter(library: Any) -> Any:
 
 def second_run(name: str, script: Callable[[Any], Any]) -> Case:
     def work(library: Any, run: Run) -> str:
-        compileall.compile_dir(library.__path__[0], quiet=1)  # As pip does when it installs.
         first = f"import {__name__}, {library.__name__} as lib; {__name__}.{script.__name__}(lib)"
         subprocess.run([sys.executable, "-c", first], check=True, cwd=os.path.dirname(__file__))
         with run:

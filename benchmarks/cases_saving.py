@@ -1,6 +1,5 @@
 """Exports, saved folders and the import, on table.csv."""
 
-import compileall
 import importlib
 import subprocess
 import sys
@@ -83,8 +82,6 @@ def load_own(library: Any, run: Run) -> str:
 
 def import_alone(library: Any, run: Run) -> None:
     """In a bare interpreter, since this one has imported much already."""
-    if library.__name__ == "feedmill":  # As pip does on installing.
-        compileall.compile_dir(library.__path__[0], quiet=1)
     script = (
         "from time import perf_counter as now; start = now(); "
         f"import {library.__name__}; print(now() - start)"

@@ -5,6 +5,7 @@ A file has a list `CASES`. Every run is a fresh process with an empty cache; con
 """
 
 import argparse
+import compileall
 import hashlib
 import importlib
 import json
@@ -62,8 +63,9 @@ def on_both(name: str, work: Callable[[Any, Run], Any], **options: int) -> Case:
     )
 
 
-def make_corpus() -> None:
-    """Makes whichever corpus files are missing."""
+def set_up() -> None:
+    """Makes the corpus files that are missing, and compiles feedmill's Python as pip would."""
+    compileall.compile_dir(HERE.parent / "python" / "feedmill", quiet=1)
     subprocess.run([sys.executable, HERE / "make_corpus.py", CORPUS], check=True, stdout=sys.stderr)
 
 
@@ -126,7 +128,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*")
     words = parser.parse_args().words or [""]
-    make_corpus()
+    set_up()
     print(
         "| Work | feedmill | Against datasets | Against the fastest other |\n|---|---:|---:|---:|"
     )

@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 from feedmill import _hub
-from harness import CORPUS, make_corpus
+from harness import CORPUS, set_up
 
 PREPARE = "feedmill.prepare(path, model, 1024, quiet=True)"
 LOAD = "rows = feedmill.load_dataset({!r}, data_files=path, split='train')"
@@ -43,7 +43,7 @@ def peak_private_memory(script: str, source: Path, model: str) -> float:
 
 
 def main() -> None:
-    make_corpus()
+    set_up()
     model = _hub.download_tokenizer("openai-community/gpt2", revision=None, token=None)
     print("| Job | Input | Private memory | At ten times the size |\n|---|---|---:|---:|")
     with tempfile.TemporaryDirectory(dir=CORPUS) as folder:

@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 from feedmill import _hub
-from harness import CORPUS, HERE, make_corpus
+from harness import CORPUS, HERE, set_up
 
 CORPORA = ["prose.txt", "multilingual.txt", "code.jsonl"]
 
@@ -76,7 +76,7 @@ def main() -> None:
     parser.add_argument("--model", default="openai-community/gpt2")
     parser.add_argument("--runs", type=int, default=7, help="the datasets recipe runs once")
     arguments = parser.parse_args()
-    make_corpus()
+    set_up()
     prose, _, code = corpora = [CORPUS / name for name in CORPORA]
     model = _hub.download_tokenizer(arguments.model, revision=None, token=None)
     huge_pages = Path("/sys/kernel/mm/transparent_hugepage/enabled").read_text().strip()

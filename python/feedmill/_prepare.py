@@ -4,6 +4,7 @@ from typing import Literal
 
 from feedmill import _core, _progress
 from feedmill._dataset import Dataset
+from feedmill._dataset.tokens import PrepareReport
 from feedmill._options import choose, iconv_name
 from feedmill._tokenizer import Tokenizer, as_int64, native_eos, native_tokenizer
 
@@ -68,7 +69,7 @@ def prepare(
             options,
         )
         blocks = Dataset._of(table)
-        blocks.report = report
+        blocks.report = PrepareReport(*(getattr(report, name) for name in PrepareReport._fields))
         if output_dir is not None:
             blocks.save_to_disk(output_dir)
     if not quiet:

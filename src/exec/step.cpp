@@ -2,6 +2,7 @@
 
 #include <arrow/io/interfaces.h>
 #include <arrow/io/memory.h>
+#include <arrow/ipc/message.h>
 #include <arrow/ipc/reader.h>
 #include <arrow/ipc/writer.h>
 #include <arrow/record_batch.h>
@@ -63,6 +64,31 @@ class PartList final : public arrow::io::OutputStream {
   arrow::BufferVector buffers_;
   std::string small_;
   int64_t size_ = 0;
+};
+
+// Most streams of a result start with the same schema, which is slower to parse than their batch.
+class SchemaReuse {
+ public:
+  void learn(const std::shared_ptr<arrow::Buffer>& stream, std::shared_ptr<arrow::Schema> schema) {
+    arrow::io::BufferReader reader(stream);
+    check(arrow::ipc::ReadMessage(&reader));
+    start_ = arrow::SliceBuffer(stream, 0, check(reader.Tell()));
+    schema_ = std::move(schema);
+  }
+
+  // Null unless the stream is that schema and then a batch, with no dictionary between.
+  std::shared_ptr<arrow::RecordBatch> read(const std::shared_ptr<arrow::Buffer>& stream) const {
+    if (!start_ || !stream->Equals(*start_, start_->size())) return nullptr;
+    arrow::io::BufferReader reader(arrow::SliceBuffer(stream, start_->size()));
+    const auto message = arrow::ipc::ReadMessage(&reader).ValueOr(nullptr);
+    if (!message || message->type() != arrow::ipc::MessageType::RECORD_BATCH) return nullptr;
+    return arrow::ipc::ReadRecordBatch(*message, schema_, nullptr, options_).ValueOr(nullptr);
+  }
+
+ private:
+  std::shared_ptr<arrow::Buffer> start_;
+  std::shared_ptr<arrow::Schema> schema_;
+  arrow::ipc::IpcReadOptions options_ = arrow::ipc::IpcReadOptions::Defaults();
 };
 
 std::vector<Unit> to_units(std::span<const Extent> extents) {
@@ -166,7 +192,14 @@ std::shared_ptr<arrow::RecordBatch> Step::read(const Unit& unit) const {
 
 arrow::RecordBatchVector Step::read(std::span<const Unit> units) const {
   arrow::RecordBatchVector batches;
-  for (const Unit& unit : units) batches.push_back(read(unit));
+  SchemaReuse reuse;
+  for (const Unit& unit : units) {
+    const auto bytes = unit.held ? nullptr : read_bytes(unit);
+    batches.push_back(bytes ? reuse.read(bytes) : nullptr);
+    if (batches.back()) continue;
+    batches.back() = read(unit);
+    if (bytes) reuse.learn(bytes, batches.back()->schema());
+  }
   return batches;
 }
 

@@ -23,7 +23,7 @@ class Cache {
 
   const Path& folder() const { return folder_; }
   /// Holds all that is stored. Its name is the version of the stored formats.
-  Path contents() const { return folder_ / "v2"; }
+  Path contents() const { return folder_ / "v1"; }
   /// The folder for one kind of file.
   Path section(std::string_view name) const { return contents() / name; }
   Path blob_path(Digest blob) const { return section("blobs") / blob.hex(); }

@@ -74,7 +74,7 @@ def test_list(command, prepare, cache, capsys):
 
 def test_prune_all_leaves_nothing_but_others_files(command, prepare, cache, write):
     prepare("a", "b")
-    mine = {write("cache/notes.txt", "mine"), write("cache/v2/blobs/notes.txt", "mine")}
+    mine = {write("cache/notes.txt", "mine"), write("cache/v1/blobs/notes.txt", "mine")}
     before = files_in(cache)
     dry = command("prune", "--all", "--dry-run")
     assert files_in(cache) == before
@@ -142,12 +142,12 @@ def test_leftovers_go_and_results_stay(command, prepare, write, cache):
         f"identities/{name}",
         "scratch/unpacked.1.partial",
     ):
-        write(f"cache/v2/{path}", "left over")
+        write(f"cache/v1/{path}", "left over")
     age(files_in(cache), 1)
-    being_written = write(f"cache/v2/manifests/{name}.2.partial", "")
+    being_written = write(f"cache/v1/manifests/{name}.2.partial", "")
     assert command("prune")["freed_bytes"] == 7 * len("left over")
     assert set(map(str, files_in(cache) - wanted)) == {being_written}
-    assert not (cache / "v2/journals" / name).exists()
+    assert not (cache / "v1/journals" / name).exists()
     assert prepare("a").report.files_tokenized == 0
 
 
@@ -180,7 +180,7 @@ def test_explain(command, prepare, gpt2, write, cache, capsys):
     assert latest() == ("changed", [("changed", "file", "a.txt")])
     cli.main(["cache", "explain"])
     assert capsys.readouterr().out.splitlines()[1].endswith("a.txt")
-    for blob in cache.glob("v2/blobs/*"):
+    for blob in cache.glob("v1/blobs/*"):
         blob.unlink()
     prepare("a", "b")
     assert latest() == ("lost", [])

@@ -237,10 +237,10 @@ def test_a_dict_column_holds_exactly_the_keys_returned():
 
 
 def test_json_values_that_are_written_again_stay_as_they_are():
-    values = [{"a": 1, "b": 1.5}, {"b": 2, "a": 0.5}, "5"]
-    ds = feedmill.Dataset.from_dict({"v": values}).select([0, 1])
+    values = [{"a": 1, "b": 1.5}, {"b": 2, "a": 0.5}]
+    ds = feedmill.Dataset.from_dict({"v": ["5", *values]}).skip(1)
     assert repr(ds.map(lambda r: {"v": r["v"] | {"c": 0}})["v"][:]) == repr(
-        [v | {"c": 0} for v in values[:2]]
+        [v | {"c": 0} for v in values]
     )
 
 

@@ -88,7 +88,7 @@ def test_work_before_an_error_is_kept(gpt2, write):
 def test_lost_or_cut_off_cache_files_are_made_again(gpt2, write, cache, section, damage):
     path = write("in.jsonl", as_jsonl(texts.source_code()))
     prepare_all(path, gpt2)
-    files = [file for file in (cache / "v2" / section).rglob("*") if file.is_file()]
+    files = [file for file in (cache / "v1" / section).rglob("*") if file.is_file()]
     assert files
     for file in files:
         damage(file)
@@ -116,14 +116,14 @@ def test_a_stopped_run_continues(gpt2, write, cache, tmp_path, monkeypatch, stop
     path = write("in.txt.gz", gzip.compress(text, 1) * 150)
     monkeypatch.setenv("FEEDMILL_THREADS", "1")
     process = start_prepare(path, "-o", tmp_path / "out")
-    while not [file for file in cache.glob("v2/journals/*/*") if not file.suffix]:
+    while not [file for file in cache.glob("v1/journals/*/*") if not file.suffix]:
         assert process.poll() is None
         time.sleep(0.001)
     process.send_signal(stop)
     _, message = process.communicate()
     assert process.returncode == (130 if stop == signal.SIGINT else -stop)
     assert "Traceback" not in message
-    assert not list(cache.glob("v2/manifests/*"))
+    assert not list(cache.glob("v1/manifests/*"))
     assert not (tmp_path / "out" / "state.json").exists()
 
     monkeypatch.delenv("FEEDMILL_THREADS")

@@ -1,4 +1,5 @@
 import os
+import pickle
 
 import datasets
 import numpy as np
@@ -59,6 +60,12 @@ def test_indexing(gpt2, path):
             blocks[row]
     with pytest.raises(ValueError, match="labels"):
         blocks["labels"]
+
+
+def test_blocks_pickle_with_their_report(gpt2, path):
+    blocks = feedmill.prepare(path, gpt2, 4, drop_last=False)
+    copy = pickle.loads(pickle.dumps(blocks))
+    assert (copy[:], copy.report) == (blocks[:], blocks.report)
 
 
 def test_numpy_format(gpt2, path):

@@ -1,13 +1,24 @@
 import os
-from typing import Self
+from typing import NamedTuple, Self
 
 from feedmill import _core
 from feedmill._dataset.base import DatasetBase
 from feedmill._tokenizer import Tokenizer, as_int64, native_eos, native_tokenizer
 
 
+class PrepareReport(NamedTuple):
+    files: int
+    files_tokenized: int
+    bytes_tokenized: int
+    documents: int
+    tokens: int
+    blocks: int
+    tokens_dropped: int
+    cache_dir: os.PathLike[str]
+
+
 class Tokenizing(DatasetBase):
-    report: _core.PrepareReport
+    report: PrepareReport
     """The counts of the call that made it, on a dataset straight from `prepare`."""
 
     def tokenize(
