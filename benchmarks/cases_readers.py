@@ -94,7 +94,7 @@ def arrow_table(kind: str) -> Any:
 
     path = source(kind)
     if kind == "text":
-        lines = csv.ParseOptions(NO_DELIMITER, quote_char=False, ignore_empty_lines=False)
+        lines = csv.ParseOptions(delimiter=NO_DELIMITER, quote_char=False, ignore_empty_lines=False)
         return csv.read_csv(path, csv.ReadOptions(column_names=["text"]), lines)
     if kind == "csv":
         return csv.read_csv(

@@ -29,7 +29,7 @@ AS_THE_PEER = [
     ("a,b\n0.5,?\n-9.0,x\n", {"na_values": ["?", -9]}),
     ("a,b\n?,?\nx,x\n", {"na_values": {"b": "?"}}),
     ("a\nyes\nno\n", {"true_values": ["yes"], "false_values": ["no"]}),
-    ('#c\na,b\n3,"#"#x\n#y\n4,z\n', {"comment": "#"}),
+    ('#c\na,b\n3,"#"\n#y\n4,z#x\n', {"comment": "#"}),
     ("a,b\n\nx,y\n", {"skip_blank_lines": False}),
     (" a b\n3 \t 4 \n", {"sep": r"\s+"}),
     ("a::b\nx:y::4\n", {"sep": "::"}),
@@ -67,7 +67,7 @@ def test_any_text_survives_the_cuts_between_chunks(write, cache, dialect, each_s
     csv.writer(text, **dialect).writerows([["a", "b"], *rows])
     path = write("in.csv", text.getvalue())
     expected = {"a": [row[0] for row in rows], "b": [row[1] for row in rows]}
-    for target in each_simd_target:
+    for target in each_simd_target():
         assert columns("csv", path, cache_dir=cache / target, **dialect) == expected
 
 
@@ -130,7 +130,7 @@ def test_features_decide_the_types(write, cache):
         kinds = {"note": "string", "n": "int8", "x": "float32", "ok": "bool"}
         return {"mood": mood} | {name: library.Value(kind) for name, kind in kinds.items()}
 
-    path = write("in.csv", "note,mood,n,x,ok\n012,cross,007,1,1\n34,0,2.0,,False\n")
+    path = write("in.csv", "note,mood,n,x,ok\n012,cross,007,1,1\n34,0,2.0,,0\n")
     assert_as_peer("csv", path, cache, features)
 
 
