@@ -50,7 +50,12 @@ arrow::Status RecyclingPool::Reallocate(int64_t old_size, int64_t new_size, int6
     }
   }
   uint8_t* moved = nullptr;
-  ARROW_RETURN_NOT_OK(Allocate(new_size, alignment, &moved));
+  // What grows once mostly grows again, and each move is a copy.
+  const bool is_growing =
+      new_size >= static_cast<int64_t>(kSmallestBlock) && new_size <= static_cast<int64_t>(kMiB);
+  const int64_t room = is_growing ? 4 * new_size : new_size;
+  ARROW_RETURN_NOT_OK(Allocate(room, alignment, &moved));
+  statistics_.DidReallocateBytes(room, new_size);
   std::copy_n(*data, std::min(old_size, new_size), moved);
   Free(std::exchange(*data, moved), old_size, alignment);
   return {};

@@ -100,7 +100,7 @@ class ArrowFormat final : public ColumnarFormat {
 
   BatchReaders open(const DataFile& file, const BatchContext& context) const override {
     BatchReaders readers;
-    if (file.status.size > 0) readers.push_back(std::make_unique<ArrowReader>(file, context));
+    readers.push_back(std::make_unique<ArrowReader>(file, context));
     return readers;
   }
 };

@@ -33,7 +33,7 @@ struct BatchChunk : Chunk {
 
 /// As chunk_size_at(), but growing sooner: each batch of a table costs time whenever it is opened.
 constexpr size_t batch_size_at(uint64_t offset) {
-  return std::clamp<uint64_t>(offset / 8, 256 * kKiB, 4 * kMiB);
+  return std::max(std::clamp<uint64_t>(offset / 8, 256 * kKiB, kMiB), chunk_size_at(offset / 2));
 }
 
 /// Reads the rows of a file or of a part of one.

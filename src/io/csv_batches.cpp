@@ -32,7 +32,12 @@ struct Rows {
   Buffer<CsvField> fields;
   Buffer<uint32_t> starts;
 };
-thread_local Rows rows;
+
+// Not inlined, or the thread's storage would be looked up at each use.
+[[gnu::noinline]] Rows& thread_rows() {
+  thread_local Rows rows;
+  return rows;
+}
 
 class CsvReader final : public BatchReader, TextChunker {
  public:
@@ -67,6 +72,7 @@ class CsvReader final : public BatchReader, TextChunker {
   BatchPtr parse(const BatchChunk& chunk, const SchemaPtr& schema) const override {
     if (chunk.bytes.empty()) return nullptr;
     split_into_rows(chunk);
+    const Rows& rows = thread_rows();
     const auto fail_in_row = [&](auto row, std::string_view problem) {
       fail_at(chunk.position + rows.starts[static_cast<size_t>(row)], problem);
     };
@@ -141,6 +147,7 @@ class CsvReader final : public BatchReader, TextChunker {
     };
     if (is_settled()) return true;
     const std::string_view text = checked_text(chunk);
+    Rows& rows = thread_rows();
     rows.scanner.start(text, dialect_);
     while (!rows.scanner.at_end() && !is_settled()) {
       rows.fields.clear();
@@ -168,6 +175,7 @@ class CsvReader final : public BatchReader, TextChunker {
   // Takes a record from before the columns are known, and returns whether it is a row.
   bool take_first_row(const CsvRecord& record, uint64_t chunk_position) {
     if (records_above_header_-- > 0) return false;
+    const Rows& rows = thread_rows();
     const uint64_t position = chunk_position + record.start;
     if (options_.header && is_bad(record, rows.fields)) fail_at(position, explain(record));
     try {
@@ -180,7 +188,7 @@ class CsvReader final : public BatchReader, TextChunker {
 
   void split_into_rows(const BatchChunk& chunk) const {
     const std::string_view text = checked_text(chunk);
-    auto& [scanner, fields, starts] = rows;
+    auto& [scanner, fields, starts] = thread_rows();
     fields.clear();
     starts.clear();
     auto skipped = chunk.skipped.begin();
@@ -205,7 +213,8 @@ class CsvReader final : public BatchReader, TextChunker {
   }
 
   void pass_over(const CsvRecord& record, std::string_view text, uint64_t chunk_position) const {
-    const std::string_view line = text.substr(record.start, rows.scanner.position() - record.start);
+    const std::string_view line =
+        text.substr(record.start, thread_rows().scanner.position() - record.start);
     // A stray quote mark may have swallowed any number of good rows.
     const bool hides_rows = record.kind == Kind::kOpenQuote ||
                             (record.kind == Kind::kTextAfterQuote &&

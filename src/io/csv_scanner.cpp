@@ -7,6 +7,12 @@ namespace feedmill {
 namespace {
 
 constexpr size_t kNowhere = std::string_view::npos;
+constexpr size_t kMostPlainFields = 1024;
+
+bool is_plain(const CsvDialect& dialect) {
+  return dialect.delimiter.size() == 1 && !dialect.splits_at_blanks && !dialect.escapechar &&
+         !dialect.comment && !dialect.lineterminator && !dialect.skipinitialspace;
+}
 
 std::optional<size_t> scan_to_last_record(std::string_view text, const CsvDialect& dialect) {
   thread_local CsvScanner scanner;
@@ -21,11 +27,11 @@ std::optional<size_t> scan_to_last_record(std::string_view text, const CsvDialec
 // In a plain dialect only the quote marks need a look, which keeps the serial part of reading
 // short.
 std::optional<size_t> hop_to_last_record(std::string_view text, const CsvDialect& dialect) {
-  thread_local ByteMarks quotes;
-  thread_local std::vector<std::string_view> unquoted;
+  thread_local ByteMarks kept_quotes;
+  ByteMarks quotes = std::move(kept_quotes);  // Spares looking it up at each hop.
   quotes.mark(text, dialect.quotechar ? std::string_view(&*dialect.quotechar, 1) : "");
-  unquoted.clear();
   const char delimiter = dialect.delimiter.front();
+  std::vector<std::string_view> unquoted;
   size_t start = 0;
   for (size_t at = quotes.next(0); at < text.size(); at = quotes.next(at)) {
     const char before = at++ > 0 ? text[at - 2] : '\n';
@@ -38,6 +44,7 @@ std::optional<size_t> hop_to_last_record(std::string_view text, const CsvDialect
     }
     start = at;
   }
+  kept_quotes = std::move(quotes);
   // The last byte cannot end a record for certain, as it may be the first half of a CRLF.
   if (start < text.size()) unquoted.push_back(text.substr(start, text.size() - 1 - start));
   for (const std::string_view stretch : std::views::reverse(unquoted)) {
@@ -54,6 +61,7 @@ std::optional<size_t> hop_to_last_record(std::string_view text, const CsvDialect
 void CsvScanner::start(std::string_view text, const CsvDialect& dialect) {
   text_ = text;
   dialect_ = &dialect;
+  is_plain_ = is_plain(dialect);
   quote_ = dialect.quotechar ? static_cast<uint8_t>(*dialect.quotechar) : -1;
   position_ = 0;
   roles_.fill(kNone);
@@ -153,8 +161,36 @@ size_t CsvScanner::skip_line_end(size_t offset) const {
   return std::min(offset + (is_pair ? 2 : 1), text_.size());
 }
 
+// The usual record: several fields, none with an escape, and more text after it.
+inline bool CsvScanner::take_plain_record(Buffer<CsvField>& fields, CsvRecord& record) {
+  const char* const text = text_.data();
+  const size_t size = text_.size();
+  const char delimiter = dialect_->delimiter.front();
+  const int quote = quote_;
+  CsvField* const first = fields.make_room(kMostPlainFields);
+  CsvField* out = first;
+  size_t end = position_ - 1;
+  do {
+    const size_t start = end + 1;
+    if (static_cast<uint8_t>(text[start]) == quote && start < size) {
+      end = quoted_stops_.next(start + 1) + 1;
+      *out++ = {text + start + 1, static_cast<uint32_t>(end - start - 2), true};
+    } else {
+      end = bare_stops_.next(start);
+      *out++ = {text + start, static_cast<uint32_t>(end - start), false};
+    }
+    if (end + 1 >= size || out == first + kMostPlainFields) return false;
+  } while (text[end] == delimiter);
+  if (out == first + 1 || (text[end] != '\n' && text[end] != '\r')) return false;
+  position_ = end + (text[end] == '\r' && text[end + 1] == '\n' ? 2 : 1);
+  record.field_count = static_cast<size_t>(out - first);
+  fields.set_end(out);
+  return true;
+}
+
 CsvRecord CsvScanner::next(Buffer<CsvField>& fields) {
   CsvRecord record{position_};
+  if (is_plain_ && take_plain_record(fields, record)) return record;
   const bool splits_at_blanks = dialect_->splits_at_blanks;
   const bool skips_blanks = splits_at_blanks || dialect_->skipinitialspace;
   const size_t delimiter_size = splits_at_blanks ? 1 : dialect_->delimiter.size();
@@ -184,10 +220,7 @@ CsvRecord CsvScanner::next(Buffer<CsvField>& fields) {
 }
 
 std::optional<size_t> find_last_csv_record(std::string_view text, const CsvDialect& dialect) {
-  const bool is_plain = dialect.delimiter.size() == 1 && !dialect.splits_at_blanks &&
-                        !dialect.escapechar && !dialect.comment && !dialect.lineterminator &&
-                        !dialect.skipinitialspace;
-  return is_plain ? hop_to_last_record(text, dialect) : scan_to_last_record(text, dialect);
+  return is_plain(dialect) ? hop_to_last_record(text, dialect) : scan_to_last_record(text, dialect);
 }
 
 }  // namespace feedmill

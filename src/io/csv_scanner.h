@@ -51,12 +51,14 @@ class CsvScanner {
   }
   bool ends_field(size_t offset) const;
   size_t skip_blanks(size_t offset) const;
+  bool take_plain_record(Buffer<CsvField>& fields, CsvRecord& record);
   CsvField take_field(size_t& at, CsvRecord& record);
   CsvField unescape_field(size_t& at, CsvRecord& record);
   size_t skip_line_end(size_t offset) const;
 
   std::string_view text_;
   const CsvDialect* dialect_ = nullptr;
+  bool is_plain_ = false;
   int quote_ = -1;
   size_t position_ = 0;
   std::array<Role, 256> roles_{};

@@ -13,12 +13,14 @@
 #include "base/bytes.h"
 #include "base/memory.h"
 #include "io/json_records.h"
+#include "io/json_unescape.h"
 
 namespace feedmill {
 namespace {
 
 constexpr int kMaxTypeDepth = 32;  // Deeper values are kept as text, since Arrow's IPC has a limit.
 constexpr size_t kLongestPlainName = 64;
+constexpr size_t kLongString = 256;
 
 bool is_plain(std::string_view name) {
   return name.size() <= kLongestPlainName && name.find_first_of("\"\\") == std::string_view::npos;
@@ -26,6 +28,20 @@ bool is_plain(std::string_view name) {
 
 std::string_view without_trailing_space(std::string_view token) {
   return token.substr(0, token.find_last_not_of(kJsonSpace) + 1);
+}
+
+// The parser looks at escapes only in the strings that it unescapes. `text` is padded.
+bool has_valid_escapes(std::string_view text) {
+  for (size_t at = text.find('\\'); at < text.size(); at = text.find('\\', at + 2)) {
+    const char* code = text.data() + at + 2;
+    uint16_t unit = 0;
+    if (text[at + 1] == 'u'
+            ? std::from_chars(code, code + 4, unit, 16).ptr != code + 4
+            : std::string_view("\"\\/bfnrt").find(text[at + 1]) == std::string_view::npos) {
+      return false;
+    }
+  }
+  return true;
 }
 
 // The text of a value, which is read to its end and checked.
@@ -251,14 +267,22 @@ void JsonColumn::turn_integers_to_floats() {
 
 inline void JsonColumn::add_string(json::value value, std::string_view token) {
   check(bytes_.Reserve(static_cast<int64_t>(token.size() + kPadding)));
+  const char* content = value.get_raw_json_string().value().raw();
+  if (token.size() >= kLongString) {
+    const Unescaped start = unescape_common({content, token.rfind('"') - 1},
+                                            bytes_.mutable_data_as<char>() + bytes_.length());
+    content += start.read;
+    bytes_.UnsafeAdvance(static_cast<int64_t>(start.written));
+  }
+  const json::raw_json_string rest(reinterpret_cast<const uint8_t*>(content));
   uint8_t* out = bytes_.mutable_data() + bytes_.length();
-  bytes_.UnsafeAdvance(
-      std::ssize(shared_.parser.unescape(value.get_raw_json_string(), out).value()));
+  bytes_.UnsafeAdvance(std::ssize(shared_.parser.unescape(rest, out).value()));
   end_range(bytes_.length());
 }
 
 void JsonColumn::add_json(json::value value) {
   const std::string_view text = take_text(value);
+  if (!has_valid_escapes(text)) throw simdjson::simdjson_error(simdjson::STRING_ERROR);
   check(bytes_.Reserve(static_cast<int64_t>(text.size() + kPadding)));
   size_t size = 0;
   const auto error = simdjson::minify(text.data(), text.size(),

@@ -1,7 +1,9 @@
+#include <arrow/array/array_base.h>
 #include <arrow/array/util.h>
 #include <arrow/buffer.h>
 #include <arrow/compute/api_vector.h>
 #include <arrow/compute/expression.h>
+#include <arrow/type_traits.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <parquet/arrow/reader.h>
@@ -10,6 +12,7 @@
 #include <parquet/size_statistics.h>
 
 #include "base/arrow_compute.h"
+#include "base/utf8.h"
 #include "io/columnar_format.h"
 #include "io/formats.h"
 #include "io/seekable_file.h"
@@ -35,6 +38,22 @@ int64_t decoded_size(const parquet::ColumnChunkMetaData& column) {
     size = std::max(size, sizes->unencoded_byte_array_data_bytes.value_or(0));
   }
   return size;
+}
+
+// Checks all the strings of a decoded column at once, which is many times faster than Arrow's way.
+bool is_sound_text(const arrow::ArrayData& column) {
+  const auto holds_characters = [&](const auto* offsets) {
+    const std::string_view text =
+        std::string_view(*column.buffers[2]).substr(0, static_cast<size_t>(offsets[column.length]));
+    return !find_invalid_utf8(text) &&
+           std::none_of(offsets, offsets + column.length, [&](size_t start) {
+             return start < text.size() && is_continuation(text[start]);
+           });
+  };
+  if (!arrow::is_string(column.type->id()) || column.length == 0 || !column.buffers[2])
+    return false;
+  return column.type->id() == arrow::Type::STRING ? holds_characters(column.GetValues<int32_t>(1))
+                                                  : holds_characters(column.GetValues<int64_t>(1));
 }
 
 // What the readers of one file share.
@@ -178,7 +197,9 @@ class RowGroupReader final : public ColumnarReader {
     }
     const BatchPtr batch = check(batches_->Next());
     if (!batch) fail(ErrorKind::kBadData, "rows are missing");
-    check(batch->ValidateFull());
+    for (const auto& column : batch->columns()) {
+      if (!is_sound_text(*column->data())) check(column->ValidateFull());
+    }
     return retype(*batch, source_->schema);
   }
 
@@ -203,7 +224,6 @@ class ParquetFormat final : public ColumnarFormat {
 
   BatchReaders open(const DataFile& file, const BatchContext& context) const override {
     BatchReaders readers;
-    if (file.status.size == 0) return readers;
     try_reading(file, options_, context, [&] { readers = open_row_groups(file, context); });
     return readers;
   }

@@ -100,13 +100,13 @@ def test_features_convert_and_errors_name_the_row(save, kind):
 
 
 @both
-def test_types_are_decided_by_all_files(save, write, kind):
+def test_types_are_decided_by_all_files(save, kind):
     tables = [
         pa.table({"n": [1], "w": [None]}),
         TABLE.select(["n"])[:0],
         pa.table({"n": [0.5], "w": ["x"], "z": [1]}),
     ]
-    files = [save(kind, table, str(n)) for n, table in enumerate(tables)] + [write("empty", "")]
+    files = [save(kind, table, str(n)) for n, table in enumerate(tables)]
     assert repr(columns(kind, files)) == repr({"n": [1.0, 0.5], "w": [None, "x"], "z": [None, 1]})
 
 
@@ -127,8 +127,16 @@ def test_many_batches_keep_their_order_and_are_found_again(save, cache, kind):
 def test_compressed_and_damaged_files(save, write, kind):
     content = Path(save(kind, TABLE)).read_bytes()
     assert list(load(kind, write(f"packed.{kind}.gz", gzip.compress(content)))) == TABLE.to_pylist()
-    with pytest.raises(Exception, match=rf"cut\.{kind}: .* damaged"):
-        load(kind, write(f"cut.{kind}", content[:-30]))
+    for rest in (content[:-30], b""):
+        with pytest.raises(Exception, match=rf"cut\.{kind}: .* damaged"):
+            load(kind, write(f"cut.{kind}", rest))
+
+
+@both
+@pytest.mark.parametrize("values", [[b"\xff"], [b"\xc3", b"\xa9"]])
+def test_strings_that_are_not_utf8_are_damage(save, kind, values):
+    with pytest.raises(Exception, match="damaged"):
+        load(kind, save(kind, pa.table({"w": pa.array(values).view(pa.string())})))
 
 
 def test_bad_parquet_files_can_be_passed_over(save, write):

@@ -62,6 +62,16 @@ def test_values_come_back_as_written_in_one_file_or_across_files(write, values):
     assert repr(list(load("json", apart[::-1]))) == repr(rows[::-1])
 
 
+def test_escapes_in_long_strings(write, cache, each_simd_target):
+    draw = random.Random(0)
+    pieces = [*'\\\\\\""\n\t\r/nrtu', "word ", "\b", "é😀"]
+    weights = [*[100] * (len(pieces) - 2), 1, 1]
+    texts = ["".join(draw.choices(pieces, weights, k=draw.randrange(600))) for _ in range(500)]
+    path = write("in.jsonl", lines({"t": text} for text in texts).replace("/", "\\/"))
+    for target in each_simd_target():
+        assert columns("json", path, cache_dir=cache / target)["t"] == texts
+
+
 def draw_value(draw, depth):
     kinds = [None, True, 3, -(2**60), 2**63, 0.5, 'é"\\\n', [], {}]
     kind = kinds[
