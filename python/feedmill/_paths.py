@@ -19,7 +19,7 @@ def is_path(target: object) -> bool:
 def local(path: StrPath) -> str:
     """The file that `path` names on this machine. A URL of anything else is refused."""
     name = os.fsdecode(path).removeprefix("file://")
-    if re.match(r"[A-Za-z][\w+.-]*://", name):
+    if "://" in name and re.match(r"[A-Za-z][\w+.-]*://", name):
         raise NotImplementedError(f"{name}: URLs are not supported; give a local path")
     return os.path.expanduser(name)
 

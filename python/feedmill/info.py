@@ -5,7 +5,6 @@ import dataclasses
 import functools
 import json
 import os
-import re
 from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
@@ -46,7 +45,7 @@ class Version:
     patch: int = 0
 
     def __post_init__(self) -> None:
-        if not re.fullmatch(r"\d+\.\d+\.\d+", self.version_str):
+        if [part.isdecimal() for part in self.version_str.split(".")] != [True] * 3:
             raise ValueError(f"a version is three numbers, as in 1.0.2, not {self.version_str!r}")
         self.major, self.minor, self.patch = map(int, self.version_str.split("."))
 

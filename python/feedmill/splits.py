@@ -154,6 +154,8 @@ class ReadInstruction:
     @classmethod
     def from_spec(cls, spec: object) -> Self:
         """Parse an expression such as `train[:5%]+test[-10:]`."""
+        if str(spec).isalnum():  # The usual case, which need not wait for a pattern to compile.
+            return cls(str(spec))
         parts = []
         for term in str(spec).split("+"):
             match = re.fullmatch(_TERM, term.strip())

@@ -50,7 +50,8 @@ def test_the_cpp_example_builds_against_the_installed_package(run, write, tmp_pa
 
 
 def test_a_wheel_built_from_the_git_url_runs_in_an_empty_environment(run, write, tmp_path):
-    run(sys.executable, "-m", "pip", "wheel", "--no-deps", f"git+{ROOT.as_uri()}")
+    unoptimized = ["-C", "cmake.define.CMAKE_CXX_FLAGS_RELEASE=-O0"]  # Builds in half the time.
+    run(sys.executable, "-m", "pip", "wheel", "--no-deps", *unoptimized, f"git+{ROOT.as_uri()}")
     run(sys.executable, "-m", "venv", "empty")
     run("empty/bin/pip", "install", *tmp_path.glob("feedmill-*.whl"))
     path = write("in.parquet", as_parquet(DOCUMENTS))
