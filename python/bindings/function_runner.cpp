@@ -109,7 +109,7 @@ class ColumnSink final : public Sink {
  public:
   ColumnSink(RowSource& source, const MapOutput& output, UnitStore& store)
       : collector_(source, {output.features ? schema_from_features(*output.features) : nullptr,
-                            output.keeps_types}),
+                            output.keeps_types, output.uneven_dicts_as_json}),
         store_(store) {}
 
   int64_t byte_size() const override { return collector_.byte_size(); }

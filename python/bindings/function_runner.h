@@ -35,6 +35,7 @@ struct MapOutput {
   /// Whether a dict that is returned is laid over the input's columns.
   bool updates_input = true;
   bool keeps_types = true;
+  bool uneven_dicts_as_json = true;
   /// The features' JSON, if they are given.
   std::optional<std::string> features;
   /// `(result) -> (dict, is_table)`, for a result that is not a dict.

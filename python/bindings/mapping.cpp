@@ -75,9 +75,9 @@ void bind_mapping(nb::module_& module) {
            "input_columns"_a.none(), "dict_columns"_a.none(), "lazy_type"_a.none(),
            "read_formatted"_a.none(), "await_all"_a.none());
   nb::class_<MapOutput>(module, "MapOutput")
-      .def(nb::init<std::vector<std::string>, bool, bool, Features, nb::object>(),
-           "removed_columns"_a, "updates_input"_a, "keeps_types"_a, "features"_a.none(),
-           "to_dict"_a);
+      .def(nb::init<std::vector<std::string>, bool, bool, bool, Features, nb::object>(),
+           "removed_columns"_a, "updates_input"_a, "keeps_types"_a, "uneven_dicts_as_json"_a,
+           "features"_a.none(), "to_dict"_a);
   nb::class_<RunHooks>(module, "RunHooks")
       .def(nb::init<nb::callable, nb::callable, nb::callable>());
   nb::class_<FunctionStep>(module, "FunctionStep")
@@ -90,10 +90,11 @@ void bind_mapping(nb::module_& module) {
       .def("run_generator", run_generator)
       .def(
           "publish_columns",
-          [](const FunctionStep& step, Units units, const Features& features) {
-            return step.publish_columns(std::move(units), declared_schema(features));
+          [](const FunctionStep& step, Units units, const MapOutput& output) {
+            return step.publish_columns(std::move(units), declared_schema(output.features),
+                                        output.uneven_dicts_as_json);
           },
-          "units"_a, "features"_a.none(), nb::call_guard<LongCall>())
+          nb::call_guard<LongCall>())
       .def(
           "to_columns",
           [](const FunctionStep& step, const Units& units, const Features& features) {

@@ -35,11 +35,12 @@ void OutputCollector::start_writing(Slot& slot) {
   const FieldPtr original =
       slot.input_column >= 0 ? source_.table().schema()->field(slot.input_column) : nullptr;
   const bool was_json = keeps_type(slot) && feature_kind(*original) == "Json";
-  slot.writer.emplace(slot.name,
-                      options_.declared ? options_.declared->GetFieldByName(slot.name) : nullptr,
-                      WriterOptions{.narrows_by_name = !keeps_type(slot),
-                                    .uneven_dicts_as_json = original && holds_json(original),
-                                    .prefers_json = was_json});
+  slot.writer.emplace(
+      slot.name, options_.declared ? options_.declared->GetFieldByName(slot.name) : nullptr,
+      WriterOptions{.narrows_by_name = !keeps_type(slot),
+                    .uneven_dicts_as_json =
+                        keeps_type(slot) ? holds_json(original) : options_.uneven_dicts_as_json,
+                    .prefers_json = was_json});
   slot.writer->append_nulls(rows_);
 }
 

@@ -18,6 +18,8 @@ class OutputCollector {
     SchemaPtr declared;
     /// Whether a column that is written anew keeps the input's type, where its values allow.
     bool keeps_types = true;
+    /// Whether dicts that differ in their keys make a new column Json, and not one struct.
+    bool uneven_dicts_as_json = true;
   };
 
   OutputCollector(RowSource& source, Options options)

@@ -27,6 +27,25 @@ bool is_shared(const FunctionOutput& output, const std::string& name) {
          std::ranges::find(output.names, name) != output.names.end();
 }
 
+// `unified` with Json in place of each struct that has more members than its match in `part`.
+FieldPtr json_where_keys_differ(const FieldPtr& unified, const arrow::Field& part) {
+  const arrow::DataType& type = *unified->type();
+  if (type.id() != part.type()->id()) return unified;
+  if (type.id() == arrow::Type::LIST) {
+    return unified->WithType(
+        arrow::list(json_where_keys_differ(type.field(0), *part.type()->field(0))));
+  }
+  if (type.id() != arrow::Type::STRUCT) return unified;
+  arrow::FieldVector members;
+  for (const FieldPtr& member : type.fields()) {
+    const FieldPtr match =
+        static_cast<const arrow::StructType&>(*part.type()).GetFieldByName(member->name());
+    if (!match) return json_field(unified->name());
+    members.push_back(json_where_keys_differ(member, *match));
+  }
+  return unified->WithType(arrow::struct_(members));
+}
+
 }  // namespace
 
 std::shared_ptr<arrow::RecordBatch> FunctionOutput::to_batch() const {
@@ -88,13 +107,16 @@ SchemaPtr FunctionStep::schema_of(std::span<const FunctionOutput> outputs,
 
 // An integer that the unified type of numbers cannot hold makes its column Json.
 SchemaPtr FunctionStep::with_room_for(std::span<const FunctionOutput> outputs,
-                                      const arrow::Schema& schema) const {
+                                      const arrow::Schema& schema,
+                                      bool uneven_dicts_as_json) const {
   arrow::FieldVector fields = schema.fields();
   for (FieldPtr& field : fields) {
     for (const FunctionOutput& output : outputs) {
       const FieldPtr own = field_in(output, field->name());
-      if (own && !same_feature(own, field))
-        field = make_room(field, values_in(output, field->name()));
+      if (!own || same_feature(own, field)) continue;
+      field = make_room(field, values_in(output, field->name()));
+      if (uneven_dicts_as_json && input_.schema()->GetFieldIndex(field->name()) < 0)
+        field = json_where_keys_differ(field, *own);
     }
   }
   return arrow::schema(std::move(fields));
@@ -130,11 +152,12 @@ std::optional<FunctionOutput> FunctionStep::conform_output(const FunctionOutput&
       arrow::RecordBatch::Make(arrow::schema(std::move(fields)), rows, std::move(columns))};
 }
 
-std::vector<Unit> FunctionStep::publish_columns(std::vector<Unit> units,
-                                                const SchemaPtr& declared) const {
+std::vector<Unit> FunctionStep::publish_columns(std::vector<Unit> units, const SchemaPtr& declared,
+                                                bool uneven_dicts_as_json) const {
   const std::vector<FunctionOutput> outputs = read(units);
-  const SchemaPtr schema = declared ? schema_of(outputs, declared)
-                                    : with_room_for(outputs, *schema_of(outputs, nullptr));
+  const SchemaPtr schema =
+      declared ? schema_of(outputs, declared)
+               : with_room_for(outputs, *schema_of(outputs, nullptr), uneven_dicts_as_json);
   std::atomic<size_t> next = 0;
   Job job("Unifying types", "batches", units.size());
   job.run(std::min(units.size(), thread_count()), [&](size_t) {

@@ -42,7 +42,8 @@ class FunctionStep {
   void observe(std::vector<Recipe::Part> observed) { recipe_.observed = std::move(observed); }
 
   /// Gives each column one type, which is `declared` or else follows from all units, and publishes.
-  std::vector<Unit> publish_columns(std::vector<Unit> units, const SchemaPtr& declared) const;
+  std::vector<Unit> publish_columns(std::vector<Unit> units, const SchemaPtr& declared,
+                                    bool uneven_dicts_as_json) const;
   /// The table of published units. It shares the columns that the function left alone.
   Table to_columns(std::span<const Unit> units, const SchemaPtr& declared) const;
 
@@ -54,8 +55,8 @@ class FunctionStep {
   std::vector<FunctionOutput> read(std::span<const Unit> units) const;
   FieldPtr field_in(const FunctionOutput& output, const std::string& name) const;
   SchemaPtr schema_of(std::span<const FunctionOutput> outputs, const SchemaPtr& declared) const;
-  SchemaPtr with_room_for(std::span<const FunctionOutput> outputs,
-                          const arrow::Schema& schema) const;
+  SchemaPtr with_room_for(std::span<const FunctionOutput> outputs, const arrow::Schema& schema,
+                          bool uneven_dicts_as_json) const;
   std::shared_ptr<arrow::Array> values_in(const FunctionOutput& output,
                                           const std::string& name) const;
   std::optional<FunctionOutput> conform_output(const FunctionOutput& output,

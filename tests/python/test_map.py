@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import pickle
+import tempfile
 import traceback
 
 import datasets
@@ -117,6 +118,7 @@ MAPS = {
         {"batched": True},
     ),
     "arrays": (lambda b: {"v": np.ones((len(b["n"]), 2), np.float32)}, {"batched": True}),
+    "uneven dicts": (lambda r: {"calls": [{"role": "user"}, {f"k{r['n'] % 3}": 1}]}, {}),
     "coroutine": (sleeps, {"with_indices": True}),
 }
 
@@ -196,7 +198,7 @@ def test_from_generator_gives_what_the_peer_gives(tmp_path, num_proc):
         (None, "late", None),
         (1, 2.5, 1.0),
         ([], ["a"], []),
-        ({"a": 1}, {"b": 2}, {"a": 1, "b": None}),
+        ({"a": 1}, {"b": 2}, {"a": 1}),
         (5, "5", 5),
         (2**60 + 1, 0.5, 2**60 + 1),
     ],
@@ -205,7 +207,27 @@ def test_all_rows_decide_the_type(options, early, late, expected):
     ds = feedmill.Dataset.from_dict({"n": range(2500)})
     out = ds.map(lambda r: {"v": late, "new": 1} if r["n"] >= 2400 else {"v": early}, **options)
     assert repr(out[0]) == repr({"n": 0, "v": expected, "new": None})
-    assert out[-1]["v"] == (late if not isinstance(late, dict) else {"a": None, "b": 2})
+    assert out[-1]["v"] == late
+
+
+def test_dicts_that_differ_only_between_shards_stay_as_written():
+    out = feedmill.Dataset.from_dict({"k": ["a", "b"]}).map(
+        lambda r: {"v": [{r["k"]: 1}]}, num_proc=2
+    )
+    assert list(out["v"]) == [[{"a": 1}], [{"b": 1}]]
+
+
+def test_map_writes_nothing_in_the_systems_temporary_folder(lines, tmp_path, monkeypatch):
+    (tmp_path / "tmp").mkdir()
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "tmp"))
+    monkeypatch.setattr(tempfile, "tempdir", None)
+    stray = lines.map(
+        lambda b: {
+            "wide": [len(os.listdir(os.environ["TMPDIR"])) * "x" + t * 50 for t in b["text"]]
+        },
+        batched=True,
+    )
+    assert not any(text.startswith("x") for text in stray["wide"])
 
 
 def test_a_column_that_changes_type_late_takes_its_untouched_rows_along():

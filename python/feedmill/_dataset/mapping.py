@@ -10,6 +10,7 @@ from feedmill._dataset.saving import Saving
 from feedmill._functions import rows
 from feedmill._functions.calls import Calls
 from feedmill._functions.run import FunctionRun, Units, count_processes, share_of
+from feedmill.exceptions import DatasetGenerationError
 from feedmill.features import Features
 from feedmill.info import DatasetInfo
 from feedmill.splits import NamedSplit, Split
@@ -71,6 +72,7 @@ class UserFunctions(Saving):
             removed_columns=removed,
             updates_input=self._format_type not in _TABLE_FORMATS,
             keeps_types=bool(try_original_type),
+            uneven_dicts_as_json=on_mixed_types is not None,
             features=declared,
             to_dict=functools.partial(rows.to_dict, batched=batched),
         )
@@ -80,6 +82,7 @@ class UserFunctions(Saving):
                 "remove_columns": sorted(removed),
                 "features": declared,
                 "try_original_type": bool(try_original_type),
+                "on_mixed_types": on_mixed_types,
                 "new_fingerprint": new_fingerprint,
             }
             run = calls.start(
@@ -90,7 +93,7 @@ class UserFunctions(Saving):
                 units = calls.run(
                     run, desc or "Map", lambda call, *rest: run.step.run_map(call, output, *rest)
                 )
-                units = run.step.publish_columns(units, declared)
+                units = run.step.publish_columns(units, output)
             table = run.step.to_columns(units, declared)
             return table.without_nulls() if disable_nullable else table
 
@@ -163,6 +166,8 @@ class UserFunctions(Saving):
         *,
         depends_on: Any = (),
         writer_batch_size: int | None = None,
+        config_name: str | None = None,
+        dataset_name: str | None = None,
         info: DatasetInfo | None = None,
     ) -> Self:
         """A dataset of the dicts that `generator(**gen_kwargs)` yields. Cached as `map` is.
@@ -175,7 +180,7 @@ class UserFunctions(Saving):
         processes = count_processes(num_proc, len(shards))
         declared = None if features is None else Features(features)._to_json()
         output = _core.MapOutput(
-            [], False, False, declared, functools.partial(rows.to_dict, batched=False)
+            [], False, False, True, declared, functools.partial(rows.to_dict, batched=False)
         )
         run = FunctionRun(
             "from_generator",
@@ -193,13 +198,19 @@ class UserFunctions(Saving):
 
         units = run.find_result()
         if units is None:
-            units = run.run_shards(
-                run_shard, processes if processes != 1 else None, "Generating", 0
-            )
+            try:
+                units = run.run_shards(
+                    run_shard, processes if processes != 1 else None, "Generating", 0
+                )
+            except Exception as error:
+                raise DatasetGenerationError(f"the generator failed: {error!r}") from error
             if not units:
                 raise ValueError("the generator gave no rows")
-            units = run.step.publish_columns(units, declared)
-        return cls._of(run.step.to_columns(units, declared), info, split)
+            units = run.step.publish_columns(units, output)
+        dataset = cls._of(run.step.to_columns(units, declared), info, split)
+        dataset._info.config_name = config_name or dataset._info.config_name
+        dataset._info.dataset_name = dataset_name or dataset._info.dataset_name
+        return dataset
 
     def _names(self, columns: str | Iterable[str] | None) -> list[str] | None:
         if columns is None:
