@@ -143,6 +143,13 @@ class DecompressingSource final : public ByteSource {
   bool in_member_ = false;
 };
 
+constexpr std::pair<std::string_view, std::string_view> kUnreadableArchives[] = {
+    {"\xFD"
+     "7zXZ",
+     "xz"},
+    {"PK\x03\x04", "zip"},
+    {"\x04\x22\x4D\x18", "lz4"}};
+
 // In a signature, '?' stands for any byte. A file that ends within one matches if `may_be_cut`.
 bool has_signature(std::string_view start, std::string_view signature, bool may_be_cut) {
   if (start.empty() || (start.size() < signature.size() && !may_be_cut)) return false;
@@ -168,6 +175,11 @@ std::unique_ptr<ByteSource> open_decompressor(FileSource& file, const Path& path
   }
   if (has("\x28\xB5\x2F\xFD") || has("?\x2A\x4D\x18")) {
     return open("zstd", std::make_unique<ZstdDecoder>());
+  }
+  for (const auto& [signature, name] : kUnreadableArchives) {
+    if (!start.starts_with(signature)) continue;
+    fail(ErrorKind::kUnsupported, "{}: cannot read {} archives; unpack it, or use gz, zst or bz2",
+         path.string(), name);
   }
   // Parquet that is compressed inside often has such a name. Anything else is a failed download.
   if (has_compressed_extension(path) && !start.starts_with("PAR1")) {

@@ -1,6 +1,7 @@
 """Bad input gets one clear message, from Python and from the command line."""
 
 import gzip
+import lzma
 import os
 import re
 
@@ -66,6 +67,7 @@ CASES = [
     ("a.parquet", b"", "the Parquet file is damaged or cut off"),
     ("part-0.gz", gzip.compress(GOOD), "line 1: this looks like JSON.*format="),
     ("a.jsonl", GOOD.replace(b"}", b"},") * FAR, "line 1: broken JSON"),
+    ("a.txt", lzma.compress(b"text"), "cannot read xz archives"),
     ("a.csv", b"text\nrow", "cannot read .csv files"),
     ("a.parquet", as_parquet(["a"] * 2000 + [None]), "row 2001: the column 'text' is null"),
     ("a.parquet", as_parquet([1, 2]), "the column 'text' does not hold strings"),

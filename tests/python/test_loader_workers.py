@@ -118,3 +118,12 @@ print(*{"numpy", "pyarrow", "pandas", "torch"} & set(sys.modules))
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (done.stdout.strip(), done.stderr) == ("", "")
+
+
+def test_a_loader_goes_through_a_subclasses_getitem():
+    class Doubled(feedmill.Dataset):
+        def __getitem__(self, key):
+            batch = super().__getitem__(key)
+            return batch | {"twice": [2 * n for n in batch["n"]]}
+
+    assert Doubled.from_dict({"n": [1, 2]}).__getitems__([1]) == [{"n": 2, "twice": 4}]

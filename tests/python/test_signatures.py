@@ -22,9 +22,14 @@ ABSENT = {
     "save_faiss_index",
     "search",
     "search_batch",
-    "to_iterable_dataset",
 }
-REFUSED = {"add_elasticsearch_index", "from_spark", "load_elasticsearch_index", "to_tf_dataset"}
+REFUSED = {
+    "to_iterable_dataset",
+    "add_elasticsearch_index",
+    "from_spark",
+    "load_elasticsearch_index",
+    "to_tf_dataset",
+}
 MEMBERS = [
     name for name in dir(datasets.Dataset) if name[0] != "_" and name not in ABSENT | REFUSED
 ]

@@ -1,6 +1,6 @@
 import copy
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
 from feedmill import _core, fingerprint
 from feedmill.features import Features
@@ -66,13 +66,13 @@ class DatasetBase:
 
     @property
     def features(self) -> Features:
-        if self._info.features is None:
-            self._info.features = Features._of_table(self._table)
-        return self._info.features
+        """A copy. To change a feature, cast its column."""
+        return copy.copy(cast(Features, self.info.features))
 
     @property
     def info(self) -> DatasetInfo:
-        self._info.features = self.features
+        if self._info.features is None:
+            self._info.features = Features._of_table(self._table)
         return self._info
 
     @property

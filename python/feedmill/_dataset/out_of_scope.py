@@ -11,6 +11,9 @@ class OutOfScope:
     def to_tf_dataset(self, *args: Any, **kwargs: Any) -> NoReturn:
         raise NotImplementedError("feedmill does not support TensorFlow; use to_huggingface()")
 
+    def to_iterable_dataset(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise NotImplementedError("feedmill does not support streams; use to_huggingface()")
+
     def add_elasticsearch_index(self, *args: Any, **kwargs: Any) -> NoReturn:
         raise NotImplementedError("feedmill does not support Elasticsearch; use to_huggingface()")
 

@@ -57,7 +57,10 @@ class Reading(DatasetBase):
 
     def __getitems__(self, keys: Iterable[int]) -> list[Any]:
         """Several rows at once, as torch's DataLoader asks for them."""
-        return self._formatter.rows(keys)
+        if type(self).__getitem__ is Reading.__getitem__:
+            return self._formatter.rows(keys)
+        batch = self[keys]  # A subclass has its own say.
+        return [dict(zip(batch, row, strict=True)) for row in zip(*batch.values(), strict=True)]
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self._formatter)
