@@ -1,4 +1,4 @@
-"""Loading files into the cache. The other libraries read, and write a synced IPC or database file."""
+"""Loading files into the cache. Other libraries read, and write a synced IPC or database file."""
 
 import importlib
 import os

@@ -171,6 +171,7 @@ class LoadJob {
 
   Results build() {
     std::vector<Input*> inputs;
+    inputs.reserve(inputs_.size());
     for (Input& input : inputs_) inputs.push_back(&input);
     read_chunks(inputs, format_.features());
     if (!format_.features()) widen_narrow_chunks();

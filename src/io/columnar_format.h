@@ -12,7 +12,8 @@
 namespace feedmill {
 
 /// Its read() sets `decoded`, and `position` to the number of the first row. The last chunk of a
-/// reader always has a batch, if only an empty one.
+/// reader always has a batch, if only an empty one. Such chunks are known by their place in the
+/// file, so raise the format's version with any change to where they are cut.
 class ColumnarReader : public BatchReader {
  public:
   explicit ColumnarReader(const DataFile& file) : file_(file) {}
@@ -54,6 +55,9 @@ auto naming_damage(const DataFile& file, std::string_view format, const Read& re
   } catch (const std::exception& damage) {
     const auto* error = dynamic_cast<const Error*>(&damage);
     if (dynamic_cast<const std::bad_alloc*>(&damage) != nullptr) throw;
+    if (error != nullptr && error->kind() == ErrorKind::kUnsupported) {
+      fail(ErrorKind::kUnsupported, "{}: {}", file.path.string(), error->what());
+    }
     if (error != nullptr && error->kind() != ErrorKind::kBadData) throw;
     file.check_unchanged();
     fail(ErrorKind::kBadData, "{}: the {} file is damaged or cut off ({})", file.path.string(),

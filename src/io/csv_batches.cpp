@@ -153,12 +153,10 @@ class CsvReader final : public BatchReader, TextChunker {
       rows.fields.clear();
       const CsvRecord record = rows.scanner.next(rows.fields);
       const int64_t number = records_++;
-      if (number < options_.skip_first || options_.skiprows.contains(number) ||
-          (number == 0 && declared_delimiter(text))) {
-        chunk.skipped.push_back(record.start);
-      } else if (is_ignored(record)) {
-        continue;
-      } else if (!header_ && !take_first_row(record, chunk.position)) {
+      const bool is_skipped = number < options_.skip_first || options_.skiprows.contains(number) ||
+                              (number == 0 && declared_delimiter(text));
+      if (!is_skipped && is_ignored(record)) continue;
+      if (is_skipped || (!header_ && !take_first_row(record, chunk.position))) {
         chunk.skipped.push_back(record.start);
       } else if (options_.nrows && rows_ == *options_.nrows) {
         // One record is kept, so that a file of which no row is wanted still has its columns.
