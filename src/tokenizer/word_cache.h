@@ -128,7 +128,10 @@ class WordCache {
       std::memset(table_.data(), 0, table_.size());
       overflow_.clear();
     }
-    if (inserts_ > table_.size() / sizeof(Bucket) && table_.size() < kLastSize) [[unlikely]] {
+    // Fresh memory is dear, so the last step waits until the text has shown itself to be large.
+    const size_t turnovers = table_.size() * 4 == kLastSize ? 12 : 1;
+    if (inserts_ > turnovers * table_.size() / sizeof(Bucket) && table_.size() < kLastSize)
+        [[unlikely]] {
       grow();
     }
   }
