@@ -133,7 +133,7 @@ def test_a_stopped_run_continues(gpt2, write, cache, tmp_path, monkeypatch, stop
     assert all(
         (a["input_ids"] == b["input_ids"]).all() for a, b in zip(resumed, fresh, strict=True)
     )
-    assert not list(cache.rglob("*.partial"))
+    assert stop == signal.SIGKILL or not list(cache.rglob("*.partial"))  # Else left for prune.
 
 
 def test_processes_share_a_cache(gpt2, write):
