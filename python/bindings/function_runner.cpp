@@ -160,11 +160,13 @@ std::vector<Unit> run_map(const FunctionStep& step, const FunctionCall& call,
   std::vector<nb::object> removed;
   for (const std::string& name : output.removed_columns) removed.push_back(nb::cast(name));
 
-  return call_on_rows(
+  store.is_resumable = false;  // A function that returns nothing is there for its side effects.
+  std::vector<Unit> units = call_on_rows(
       call, *source, end, store, sink, [&](const Invocation& invocation, nb::object result) {
         OutputCollector::Call given{invocation.first, invocation.count, invocation.lazy_row, false,
                                     call.batch_size > 0};
         const bool gives_nothing = result.is_none();
+        store.is_resumable |= !gives_nothing;
         const bool gives_its_row = result.is(given.lazy_row);
         if (!gives_nothing && !gives_its_row &&
             (!PyDict_CheckExact(result.ptr()) || given.gives_columns)) {
@@ -189,6 +191,8 @@ std::vector<Unit> run_map(const FunctionStep& step, const FunctionCall& call,
           throw nb::python_error();
         sink.add(given, merged);
       });
+  if (!store.is_resumable) hooks.gave_nothing();
+  return units;
 }
 
 std::vector<Unit> run_filter(const FunctionStep& step, const FunctionCall& call, int64_t first,
@@ -225,6 +229,7 @@ std::vector<Unit> run_generator(const FunctionStep& step, nb::handle rows, const
                                 const RunHooks& hooks) {
   RowSource no_columns(step.input(), false);
   UnitStore store(step, hooks, 0);
+  store.is_resumable = false;
   ColumnSink sink(no_columns, output, store);
   const nb::iterator iterator = nb::iter(rows);
   return store.fill(sink, [&] {

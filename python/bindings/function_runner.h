@@ -44,9 +44,13 @@ struct MapOutput {
 
 /// The caller's hooks for one run over some rows.
 struct RunHooks {
-  nb::callable advance;      ///< `(rows)`
-  nb::callable new_files;    ///< `() -> str`: those read since it was last called
-  nb::callable resume_with;  ///< `(files) -> bool`: takes on a unit's files if they are unchanged
+  nb::callable advance;    ///< `(rows)`
+  nb::callable new_files;  ///< `() -> str`: those read since it was last called
+  /// `(files) -> bool`: takes on the files of some units, a line for each, if they are unchanged.
+  nb::callable resume_with;
+  /// `(at_any_cost) -> bool`: whether the function is known to have the state that it began with.
+  nb::callable is_as_at_start;
+  nb::callable gave_nothing;  ///< `()`: a map's function returned None for all of the rows
 };
 
 /// Each calls the function on the rows from `first` to `end`, but for those that an earlier run has

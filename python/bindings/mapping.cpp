@@ -79,7 +79,7 @@ void bind_mapping(nb::module_& module) {
            "removed_columns"_a, "updates_input"_a, "keeps_types"_a, "uneven_dicts_as_json"_a,
            "features"_a.none(), "to_dict"_a);
   nb::class_<RunHooks>(module, "RunHooks")
-      .def(nb::init<nb::callable, nb::callable, nb::callable>());
+      .def(nb::init<nb::callable, nb::callable, nb::callable, nb::callable, nb::callable>());
   nb::class_<FunctionStep>(module, "FunctionStep")
       .def("__init__", make_step, "input"_a.none(), "operation"_a, "options"_a, "identity"_a,
            "destination"_a, "function_name"_a)

@@ -3,6 +3,7 @@
 #include <nanobind/stl/string.h>
 
 #include <chrono>
+#include <unordered_set>
 
 #include "function_runner.h"
 
@@ -17,12 +18,16 @@ class Sink {
 };
 
 /// Cuts what a sink gathers into units, by size and by time, and stores them.
+///
+/// A unit's key follows from the content of all before it. A later run continues only from a
+/// checkpoint: the end of a unit at which the function still had the state that it began with.
 class UnitStore {
  public:
   UnitStore(const FunctionStep& step, const RunHooks& hooks, int64_t first)
       : step_(step),
         hooks_(hooks),
         writer_(step.step()),
+        first_(first),
         unit_start_(first),
         position_(first),
         reported_(first) {}
@@ -30,7 +35,7 @@ class UnitStore {
   int64_t position() const { return position_; }
 
   void skip_finished(int64_t end) {
-    while (position_ < end && skip_one(end)) {
+    while (position_ < end && skip_to_checkpoint(end)) {
     }
   }
 
@@ -48,7 +53,10 @@ class UnitStore {
     looked_ = now;
     size_seen_ = size;
     if (now - last_report_ >= kReportInterval) report();
-    if (size >= kUnitSize || now - unit_started_ >= kLongestUnit) cut(sink);
+    if (size >= kUnitSize || now - unit_started_ >= kLongestUnit) {
+      cut(sink);
+      mark_checkpoint(/*at_any_cost=*/false);
+    }
   }
 
   void cut(Sink& sink) {
@@ -58,7 +66,7 @@ class UnitStore {
     output.first_row = unit_start_;
     output.end_row = position_;
     output.files = nb::cast<std::string>(hooks_.new_files());
-    append(writer_.put(step_.unit_key(unit_start_, files_), output.to_batch()), output.files);
+    append(writer_.put(step_.unit_key(first_, chain_), output.to_batch()));
     sink_is_torn = false;
     unit_start_ = position_;
     unit_started_ = Clock::now();
@@ -76,6 +84,7 @@ class UnitStore {
     }
     try {
       if (!sink_is_torn) cut(sink);
+      mark_checkpoint(/*at_any_cost=*/failure != nullptr);
       writer_.seal();
     } catch (...) {
       if (!failure) throw;
@@ -86,6 +95,7 @@ class UnitStore {
   }
 
   bool sink_is_torn = false;  // While it holds only a part of some result.
+  bool is_resumable = true;   // No checkpoint is made while this is false.
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -93,20 +103,71 @@ class UnitStore {
   static constexpr std::chrono::seconds kLongestUnit{2};
   static constexpr std::chrono::milliseconds kReportInterval{100};
 
-  bool skip_one(int64_t end) {
-    for (const Unit& unit : step_.step().find_units(step_.unit_key(position_, files_))) {
-      const auto output = FunctionOutput::from_batch(step_.step().read(unit));
-      if (output.end_row > end || !nb::cast<bool>(hooks_.resume_with(output.files))) continue;
-      append(unit, output.files);
-      unit_start_ = position_ = output.end_row;
-      return true;
+  static Digest extended(Digest chain, const Unit& unit) {
+    return Key("units").digest(chain).digest(unit.extent.checksum).finish();
+  }
+
+  Digest checkpoint_key(Digest chain) const {
+    return Key("checkpoint").digest(step_.unit_key(first_, chain)).finish();
+  }
+
+  void mark_checkpoint(bool at_any_cost) {
+    if (!is_resumable || chain_ == checkpoint_) return;
+    if (!nb::cast<bool>(hooks_.is_as_at_start(at_any_cost))) return;
+    writer_.put_bytes(checkpoint_key(chain_), "+", 0);
+    checkpoint_ = chain_;
+  }
+
+  // Earlier runs may have cut their units differently, and some reached no further checkpoint.
+  bool skip_to_checkpoint(int64_t end) {
+    struct Branch {
+      Unit unit;
+      Digest chain;
+      size_t depth;
+    };
+    std::vector<Branch> branches;
+    std::unordered_set<Digest> seen;
+    std::vector<Unit> path;
+    const auto branch_from = [&](Digest chain) {
+      for (const Unit& unit : step_.step().find_units(step_.unit_key(first_, chain))) {
+        const Digest next = extended(chain, unit);
+        if (seen.insert(next).second) branches.push_back({unit, next, path.size()});
+      }
+    };
+    branch_from(chain_);
+    while (!branches.empty()) {
+      const Branch branch = std::move(branches.back());
+      branches.pop_back();
+      path.resize(branch.depth);
+      path.push_back(branch.unit);
+      if (!step_.step().find_unit(checkpoint_key(branch.chain))) {
+        branch_from(branch.chain);
+      } else if (resume_with(path, end)) {
+        return true;
+      }
     }
     return false;
   }
 
-  void append(const Unit& unit, std::string_view files) {
+  bool resume_with(const std::vector<Unit>& units, int64_t end) {
+    std::string files;
+    int64_t reached = position_;
+    for (const Unit& unit : units) {
+      const auto output = FunctionOutput::from_batch(step_.step().read(unit));
+      files.append(output.files).push_back('\n');
+      reached = output.end_row;
+    }
+    if (reached > end || !nb::cast<bool>(hooks_.resume_with(files))) return false;
+    for (const Unit& unit : units) append(unit);
+    checkpoint_ = chain_;
+    unit_start_ = position_ = reached;
+    is_resumable = true;
+    return true;
+  }
+
+  void append(const Unit& unit) {
     units_.push_back(unit);
-    if (!files.empty()) files_ = Key("files").digest(files_).text(files).finish();
+    chain_ = extended(chain_, unit);
   }
 
   void report() {
@@ -118,7 +179,9 @@ class UnitStore {
   const RunHooks& hooks_;
   Step::Writer writer_;
   std::vector<Unit> units_;
-  Digest files_;  // Of all units so far.
+  Digest chain_;       // Of all units so far.
+  Digest checkpoint_;  // The chain at the last one.
+  int64_t first_;
   int64_t unit_start_;
   int64_t position_;
   int64_t reported_;

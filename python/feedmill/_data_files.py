@@ -52,7 +52,9 @@ def resolve(data_files: Any, folder: str, cache_dir: _paths.StrPath) -> Splits:
     for split, patterns in _patterns_by_split(data_files).items():
         NamedSplit(split)
         paths = [os.path.join(folder, _paths.local(pattern)) for pattern in patterns]
-        splits[split] = [file for path in paths for file in _core.match_files(path, cache_dir)]
+        splits[split] = [
+            file for path in paths for file in _core.match_files(_paths.reading(path), cache_dir)
+        ]
         if not splits[split]:
             raise FileNotFoundError(f"no file matches {' or '.join(paths) or f'the split {split}'}")
     return splits
@@ -78,7 +80,8 @@ def _patterns_by_split(data_files: Any) -> dict[str, list[Any]]:
 
 def _find_splits(folder: str, cache_dir: _paths.StrPath) -> Splits:
     prefix = os.path.join(folder, "")
-    names = [path.removeprefix(prefix) for path in _core.match_files(f"{prefix}**", cache_dir)]
+    paths = _core.match_files(_paths.reading(f"{prefix}**"), cache_dir)
+    names = [path.removeprefix(prefix) for path in paths]
     if not names:
         raise EmptyDatasetError(f"there are no data files in {folder}")
     splits = (

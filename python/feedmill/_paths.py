@@ -4,12 +4,14 @@ import contextlib
 import io
 import os
 import re
+import sys
 from collections.abc import Iterator
 from typing import Any
 
 from feedmill import _core
 
 StrPath = str | os.PathLike[str]
+READ_EVENT = "feedmill.read"
 
 
 def is_path(target: object) -> bool:
@@ -22,6 +24,12 @@ def local(path: StrPath) -> str:
     if "://" in name and re.match(r"[A-Za-z][\w+.-]*://", name):
         raise NotImplementedError(f"{name}: URLs are not supported; give a local path")
     return os.path.expanduser(name)
+
+
+def reading(path: str) -> str:
+    """Tells the cache of a file, folder or glob that native code will read, and returns it."""
+    sys.audit(READ_EVENT, path)
+    return path
 
 
 class StagedOutput(io.RawIOBase):

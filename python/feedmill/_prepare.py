@@ -2,7 +2,7 @@ import os
 from collections.abc import Iterable
 from typing import Literal
 
-from feedmill import _core, _progress
+from feedmill import _core, _paths, _progress
 from feedmill._dataset import Dataset
 from feedmill._dataset.tokens import PrepareReport
 from feedmill._options import choose, iconv_name
@@ -63,7 +63,7 @@ def prepare(
     )
     with _progress.hidden(quiet):
         table, report = _core.prepare(
-            [os.path.expanduser(pattern) for pattern in patterns],
+            [_paths.reading(os.path.expanduser(pattern)) for pattern in patterns],
             native_tokenizer(tokenizer),
             as_int64("block_size", block_size),
             options,

@@ -2,7 +2,7 @@ import operator
 import os
 from typing import Self
 
-from feedmill import _core, _hub
+from feedmill import _core, _hub, _paths
 
 
 class Tokenizer:
@@ -14,7 +14,7 @@ class Tokenizer:
     @classmethod
     def from_file(cls, path: str | os.PathLike[str]) -> Self:
         """Load a bare tokenizer.json."""
-        return cls(_core.Tokenizer.from_file(os.path.expanduser(path)))
+        return cls(_core.Tokenizer.from_file(_paths.reading(os.path.expanduser(path))))
 
     @classmethod
     def from_pretrained(
@@ -35,6 +35,7 @@ class Tokenizer:
             if source.startswith((".", os.sep)) or source.endswith(".json"):
                 raise FileNotFoundError(f"{source}: no such file or folder")
             source = _hub.download_tokenizer(source, revision, token)
+        _paths.reading(os.path.join(source, "*.json"))
         return cls(_core.Tokenizer.from_folder(source))
 
     def encode(self, text: str, *, add_special_tokens: bool) -> list[int]:

@@ -129,6 +129,7 @@ def _locate(
         return _Source(path, files, {}, path, name or "default")
 
     _check_is_data_folder(path)
+    _paths.reading(os.path.join(path, "README.md"))
     config = _dataset_card.read_config(path, name)
     config_name = config.pop("config_name")
     listed_dir, listed_files = config.pop("data_dir", ""), config.pop("data_files", None)

@@ -72,8 +72,8 @@ FunctionStep::FunctionStep(Table input, Recipe recipe, const Destination& destin
       key_(recipe_.key()),
       step_(destination, key_) {}
 
-Digest FunctionStep::unit_key(int64_t first_row, Digest files) const {
-  return Key("unit").digest(key_).number(first_row).digest(files).finish();
+Digest FunctionStep::unit_key(int64_t first_row, Digest before) const {
+  return Key("unit").digest(key_).number(first_row).digest(before).finish();
 }
 
 std::vector<FunctionOutput> FunctionStep::read(std::span<const Unit> units) const {

@@ -32,8 +32,8 @@ class FunctionStep {
 
   const Table& input() const { return input_; }
   const Step& step() const { return step_; }
-  /// `files` stands for those of all units before, on which this one may depend too.
-  Digest unit_key(int64_t first_row, Digest files) const;
+  /// For the unit that follows those that `before` stands for, in a run from `first_row`.
+  Digest unit_key(int64_t first_row, Digest before) const;
 
   std::optional<std::vector<Unit>> find_result(const ObservationCheck& holds) const {
     return step_.find_result(recipe_, holds);

@@ -7,9 +7,11 @@ import os
 import pickle
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pyarrow.csv
+import pyarrow.parquet
 import pytest
 
 import feedmill
@@ -36,6 +38,11 @@ class Calls:
         count = len(self.path.read_text())
         self.path.write_text("")
         return count
+
+
+class Unseen(dict):
+    def __feedmill_identity__(self):
+        return None
 
 
 @pytest.fixture
@@ -90,9 +97,11 @@ def test_an_edit_to_an_imported_function(words, write, tmp_path, monkeypatch, co
 @pytest.mark.parametrize("num_proc", [None, 2])
 @pytest.mark.parametrize("method", ["map", "filter"])
 def test_an_edit_to_a_file_that_is_read(words, write, tmp_path, calls, command, method, num_proc):
+    places = Unseen(file=tmp_path / "caf\udce9")
+
     def function(row):
         calls()
-        wanted = row["text"] == "Lime" and (tmp_path / "caf\udce9").read_text() == "yes"
+        wanted = row["text"] == "Lime" and places["file"].read_text() == "yes"
         return {"wanted": wanted} if method == "map" else wanted
 
     for content, expected_calls in (("yes", 4), ("yes", 0), ("no", 4), ("no", 0)):
@@ -161,6 +170,7 @@ def test_a_named_log_that_one_worker_writes(words, write, calls):
         if row["text"] == "Lime":
             with open(log, "a") as file:
                 file.write("sour")
+        return row
 
     for _ in range(2):
         words.map(function, num_proc=2)
@@ -182,7 +192,7 @@ def test_depends_on_and_the_environment(words, write, tmp_path, calls, monkeypat
 
 
 def test_interrupted_runs_never_mix_versions_of_a_file(words, write, tmp_path, calls):
-    loaded = {}
+    loaded = Unseen()
 
     def function(row):
         calls()
@@ -205,6 +215,93 @@ def test_interrupted_runs_never_mix_versions_of_a_file(words, write, tmp_path, c
     with pytest.raises(RuntimeError, match="power cut"):
         run("c", 3)
     assert (run("c", None), calls.take()) == (["c"] * 4, 2)
+
+
+@pytest.mark.parametrize("ballast", [0, 4_200_000])
+@pytest.mark.parametrize("num_proc", [None, 1])
+def test_a_function_with_state_starts_again(words, calls, ballast, num_proc):
+    def run(failing):
+        seen, calls.failing = [], failing
+
+        def number(row):
+            calls()
+            seen.append(row["text"])
+            return {"id": len(seen), "ballast": "x" * ballast}
+
+        return list(words.map(number, num_proc=num_proc)["id"])
+
+    with pytest.raises(RuntimeError, match="power cut"):
+        run(3)
+    assert run(None) == [1, 2, 3, 4]
+
+
+def test_a_slow_identity_is_seldom_taken_and_still_resumes(words, calls):
+    looks = []
+
+    class Slow:
+        def __feedmill_identity__(self):
+            self.look()
+            end = time.thread_time() + 0.1
+            while time.thread_time() < end:
+                pass
+
+    slow = Slow()
+    slow.look = lambda: looks.append(1)
+
+    def run(failing):
+        calls.failing = failing
+        return words.map(lambda r: calls() or {"ballast": "x" * 4_200_000}, depends_on=slow)
+
+    with pytest.raises(RuntimeError, match="power cut"):
+        run(4)
+    assert (calls.take(), len(looks)) == (4, 2)
+    assert (len(run(None)), calls.take(), len(looks)) == (4, 1, 3)
+
+
+@pytest.mark.parametrize("num_proc", [None, 2])
+def test_a_map_that_returns_nothing_always_runs(words, calls, num_proc, tmp_path):
+    def run(**options):
+        return words.map(lambda r: calls(), num_proc=num_proc, **options).to_dict()
+
+    calls.failing = 2
+    with pytest.raises(RuntimeError, match="power cut"):
+        run()
+    calls.failing = None
+    calls.take()
+    for options in [{}, {"cache_file_name": str(tmp_path / "out.arrow")}] * 2:
+        assert (run(**options), calls.take()) == (words.to_dict(), 4)
+    assert run(batched=True, batch_size=3, drop_last_batch=True) == words.to_dict()
+
+
+def test_a_map_that_returns_something_once_is_cached(words, calls):
+    for _ in range(2):
+        words.map(lambda r: calls() or (r if r["text"] == "Lime" else None), num_proc=2)
+    assert calls.take() == 4
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        lambda at: feedmill.load_from_disk(at["saved"]),
+        lambda at: feedmill.load_dataset(at["parts"], split="train"),
+        lambda at: feedmill.load_dataset("parquet", data_dir=at["parts"], split="train"),
+        lambda at: feedmill.Dataset.from_parquet(at["parts"] + "/*.parquet"),
+        lambda at: pyarrow.parquet.read_table("parts").to_pylist(),
+        lambda at: pyarrow.parquet.read_table(list(Path(at["parts"]).iterdir())).to_pylist(),
+    ],
+)
+def test_a_generator_that_reads_natively(tmp_path, monkeypatch, calls, read):
+    monkeypatch.chdir(tmp_path)
+    os.mkdir("parts")
+    places = Unseen(saved="saved", parts="parts")
+    for number in (1, 2):
+        source = feedmill.Dataset.from_dict({"n": [number]})
+        source.save_to_disk("saved")
+        source.to_parquet("parts/a.parquet")
+        for _ in range(2):
+            made = feedmill.Dataset.from_generator(lambda: calls() or read(places))
+            assert made.to_dict() == {"n": [number]}
+        assert calls.take() == 1
 
 
 def test_a_dataset_in_a_closure(words, calls):
@@ -303,12 +400,12 @@ print(len(noises), all(map(os.path.exists, files)), flush=True)
 def test_processes_that_race_take_one_result(words, tmp_path, cache, command):
     program = """
 def noise(row):
-    open(f"{sys.argv[2]}/{os.getpid()}", "w").close()
-    while os.system(f"test $(ls {sys.argv[2]} | wc -l) = 3"):
+    open(f"{sys.argv[2]}.d/{os.getpid()}", "w").close()
+    while os.system(f"test $(ls {sys.argv[2]}.d | wc -l) = 3"):
         time.sleep(0.01)
     return {"noise": os.urandom(8)}
 print(ds.map(noise).to_dict())"""
-    (tmp_path / "arrived").mkdir()
+    (tmp_path / "arrived.d").mkdir()
     racers = [start(program, tmp_path / "ds", tmp_path / "arrived") for _ in range(3)]
     outputs = {racer.communicate() for racer in racers}
     assert len(outputs) == 1

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from feedmill._identity import Recorder, check, identify
+from feedmill._identity import Recorder, check, folders, identify
 
 
 @pytest.fixture(autouse=True)
@@ -108,6 +108,57 @@ def test_a_named_file_counts_unless_it_is_written(others):
             log.write(names[0])
 
     assert list(record(function)) == ["data"]
+
+
+@pytest.mark.parametrize(
+    ("function", "path"),
+    [
+        (lambda name: os.path.isfile(os.path.join("img", name)), "img/new"),
+        (lambda name: os.path.getsize(f"img/{name}"), "img/a"),
+        (lambda name: os.path.exists(f"img/deep/cat_{name}"), "img/deep/cat_a"),
+        (lambda name: "img/*/*.png", "img/deep/a.png"),
+        (lambda name: "flag.txt", "flag.txt"),
+        (lambda name: os.path.exists("DONE"), "DONE"),
+        (lambda name: Path("img", "log").write_text(name), "img/deep/new"),
+        (lambda name: Path("img", "log").write_text(name), "img/a"),
+    ],
+)
+def test_named_folders_and_absent_files(function, path):
+    os.makedirs("img/deep")
+    Path("img/a").write_text("1")
+    snapshot = record(function, "a")
+    assert check(snapshot) is None
+    Path(path).write_text("22")
+    assert check(snapshot) is not None
+
+
+@pytest.mark.parametrize("exists", [False, True])
+def test_outputs_and_common_folders_do_not_count(exists):
+    def function():
+        os.makedirs("out/deep", exist_ok=True)
+        Path("out/deep", "part.tmp").write_text("")
+        os.replace("out/deep/part.tmp", "out/deep/done.txt")
+        return "", ".", "..", "/", "~", "~/", "./", "/tmp", "out", "text"
+
+    if exists:
+        function()
+    snapshot = record(function)
+    for name in ("text", "../other", "out/deep/later"):
+        Path(name).write_text("")
+    assert check(snapshot) is None
+
+
+def test_a_large_folder_is_looked_at_in_part(monkeypatch):
+    monkeypatch.setattr(folders, "MOST_ENTRIES", 20)
+    os.mkdir("img")
+    for number in range(50):
+        Path(f"img/{number}").touch()
+    os.utime("img", (1, 1))
+    snapshot = record(lambda: "img")
+    assert len(folders.statuses("img", True, 20, "")) == 21
+    assert check(snapshot) is None
+    Path("img/new").touch()
+    assert check(snapshot) is not None
 
 
 def test_what_is_no_input_is_left_out(cache):

@@ -21,7 +21,7 @@ def _read(kind: str, paths: Any, split: Any, **options: Any) -> Any:
 def open_splits(
     path: _paths.StrPath, keep_in_memory: bool | None
 ) -> list[tuple[str, _core.SavedDataset]]:
-    return _core.open_saved_splits(_paths.local(path), bool(keep_in_memory))
+    return _core.open_saved_splits(_paths.reading(_paths.local(path)), bool(keep_in_memory))
 
 
 class Loading(DatasetBase):
@@ -104,9 +104,13 @@ class Loading(DatasetBase):
     ) -> Self:
         """Map an Arrow IPC file where it is. `indices_filename` holds a choice of its rows."""
         features = info.features._to_json() if info and info.features else ""
-        table = _core.open_arrow_file(_paths.local(filename), in_memory, "", features)
+        table = _core.open_arrow_file(
+            _paths.reading(_paths.local(filename)), in_memory, "", features
+        )
         if indices_filename is not None:
-            indices = _core.open_arrow_file(_paths.local(indices_filename), True, "", "")
+            indices = _core.open_arrow_file(
+                _paths.reading(_paths.local(indices_filename)), True, "", ""
+            )
             table = _core.apply_indices(table, indices)
         return cls._of(table, info, split)
 
@@ -118,7 +122,7 @@ class Loading(DatasetBase):
         storage_options: dict[str, Any] | None = None,
     ) -> Self:
         """Open what `Dataset.save_to_disk` of either library wrote."""
-        path = _paths.local(dataset_path)
+        path = _paths.reading(_paths.local(dataset_path))
         return cls._of_saved(_core.open_saved_dataset(path, bool(keep_in_memory)))
 
     @classmethod

@@ -19,6 +19,10 @@ _SUFFIX = "_{rank:05d}_of_{num_proc:05d}"
 _TABLE_FORMATS = ("arrow", "pandas", "polars")
 
 
+class _NothingReturnedError(Exception):
+    """Ends a map that was run for its side effects, before any result is recorded."""
+
+
 class UserFunctions(Saving):
     def map(
         self,
@@ -64,8 +68,8 @@ class UserFunctions(Saving):
             num_proc,
         )
         calls.drop_last_batch = batched and drop_last_batch
+        kept = [index for index, name in enumerate(self.column_names) if name not in removed]
         if len(self) == 0:
-            kept = [index for index, name in enumerate(self.column_names) if name not in removed]
             return self._derive(self._table.select_columns(kept))
         declared = None if features is None else Features(features)._to_json()
         output = _core.MapOutput(
@@ -93,11 +97,20 @@ class UserFunctions(Saving):
                 units = calls.run(
                     run, desc or "Map", lambda call, *rest: run.step.run_map(call, output, *rest)
                 )
+                if run.gave_nothing:
+                    raise _NothingReturnedError
                 units = run.step.publish_columns(units, output)
             table = run.step.to_columns(units, declared)
             return table.without_nulls() if disable_nullable else table
 
-        mapped = self._derive(self._with_cache_file(cache_file_name, load_from_cache_file, make))
+        try:
+            mapped = self._derive(
+                self._with_cache_file(cache_file_name, load_from_cache_file, make)
+            )
+        except _NothingReturnedError:
+            table = self._table.select_columns(kept) if removed else self._table
+            same: Any = self._derive(table.without_nulls() if disable_nullable else table)
+            mapped = same if features is None else same.cast(features)
         if on_mixed_types is None and features is None:
             _refuse_new_json(self.features, mapped.features)
         return mapped

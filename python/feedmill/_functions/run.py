@@ -23,6 +23,8 @@ class FunctionRun:
         depends_on: Any,
     ) -> None:
         """`options` count by their repr, and `values`, such as the function, by their identity."""
+        self.gave_nothing = False
+        """Whether a map's function has returned None for every row."""
         self._recorder: Any = None
         self._cache_dir = destination.cache_dir
         parts: list[tuple[str, str]] = []
@@ -31,7 +33,8 @@ class FunctionRun:
 
             if isinstance(depends_on, Iterator):
                 depends_on = list(depends_on)
-            identity = _identity.identify(**values, depends_on=depends_on)
+            self._watch = _identity.StateWatch(**values, depends_on=depends_on)
+            identity = self._watch.identity
             if identity.unhashable is None:
                 self._recorder = _identity.Recorder(identity, depends_on, self._cache_dir)
                 parts = identity.parts
@@ -59,14 +62,26 @@ class FunctionRun:
 
         recorder = self._recorder
 
-        def run_shard(rank: int, advance: Callable[[int], None]) -> tuple[Units, Any]:
+        def run_shard(rank: int, advance: Callable[[int], None]) -> tuple[Units, Any, bool]:
+            gave_nothing = False
+
+            def note_nothing() -> None:
+                nonlocal gave_nothing
+                gave_nothing = True
+
             if recorder is None:
-                return work(rank, _core.RunHooks(advance, str, bool)), None
+                hooks = _core.RunHooks(advance, str, bool, lambda _: False, note_nothing)
+                return work(rank, hooks), None, gave_nothing
+            hooks = _core.RunHooks(
+                advance,
+                recorder.take_news,
+                recorder.resume_with,
+                self._watch.is_as_at_start,
+                note_nothing,
+            )
             with recorder:
-                units = work(
-                    rank, _core.RunHooks(advance, recorder.take_news, recorder.resume_with)
-                )
-            return units, recorder.findings()
+                units = work(rank, hooks)
+            return units, recorder.findings(), gave_nothing
 
         start = time.monotonic()
         progress: Any = types.SimpleNamespace(
@@ -90,13 +105,14 @@ class FunctionRun:
         finally:
             progress.finished = True
             advance(0)
+        self.gave_nothing = all(gave_nothing for _, _, gave_nothing in shards)
         if recorder is not None:
-            for _, findings in shards:
+            for _, findings, _ in shards:
                 recorder.merge(*findings)
             self.step.observe(
                 [(os.fsencode(path), state) for path, state in recorder.snapshot().items()]
             )
-        return [unit for units, _ in shards for unit in units]
+        return [unit for units, _, _ in shards for unit in units]
 
     def _are_unchanged(self, files: list[tuple[bytes, str]]) -> bool:
         from feedmill import _identity

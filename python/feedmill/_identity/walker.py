@@ -25,6 +25,17 @@ _BOOKKEEPING = re.compile(
     r"__(dict|weakref|module|doc|firstlineno|static_attributes|slotnames|signature)__"
     r"|__(annotat|pydantic_(?!fields__)).*|_abc_impl|_value2member_map_"
 )
+_PROBING = {
+    "exists",
+    "lexists",
+    "isfile",
+    "isdir",
+    "is_file",
+    "is_dir",
+    "access",
+    "stat",
+    "getsize",
+}
 _LOADING = re.compile(r"open|connect|environ|getenv|(read|load|from_).*")
 
 
@@ -35,6 +46,8 @@ class Identity(NamedTuple):
     """What could not be hashed. If set, the parts stand for nothing."""
     strings: Collection[str] = ()
     """All that were met, any of which may name a file."""
+    probes: bool = False
+    """Whether the code asks if files exist."""
 
 
 def identify(**named_values: Any) -> Identity:
@@ -45,7 +58,7 @@ def identify(**named_values: Any) -> Identity:
         walker.add_environment()
     except Exception as error:  # Users' objects run their own code when they are taken apart.
         return Identity([], f"{walker.name} ({walker.kind.__name__}: {error})")
-    return Identity(list(walker.parts.items()), None, walker.strings)
+    return Identity(list(walker.parts.items()), None, walker.strings, walker.probes())
 
 
 class Walker:
@@ -76,6 +89,9 @@ class Walker:
         for name, (value, any_of, none_of) in self._conditional:
             if named.isdisjoint(none_of) and (any_of is None or not named.isdisjoint(any_of)):
                 self._part(f"{name}: settings", values.Definition(value))
+
+    def probes(self) -> bool:
+        return not _PROBING.isdisjoint(self._code_names)
 
     def add_environment(self) -> None:
         names = set(self._settings)
