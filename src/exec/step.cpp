@@ -250,12 +250,12 @@ Table build_table(const Recipe& recipe, const Destination& destination, std::str
                   const std::shared_ptr<arrow::Schema>& schema, size_t units, const MakeBatch& make,
                   Digest cut) {
   const Step step(destination, recipe.key());
-  const StoreUnit store = [&](size_t index, Digest key, Step::Writer& writer) {
+  const auto store = [&](size_t index, Digest key, Step::Writer& writer) {
     return writer.put(key, make(index));
   };
   cut = Key("cut").digest(cut).number(static_cast<int64_t>(units)).finish();
   const std::vector<Unit> result =
-      run_units(step, recipe, stage, units, cut, [&] { return store; });
+      run_units(step, recipe, stage, units, cut, [&] { return StoreUnit(store); });
   return Table::from_batches(schema, step.read(result), step.origin(recipe.key()));
 }
 
