@@ -158,6 +158,7 @@ std::vector<Unit> run_map(const FunctionStep& step, const FunctionCall& call,
   UnitStore store(step, hooks, first);
   ColumnSink sink(*source, output, store);
   std::vector<nb::object> removed;
+  removed.reserve(output.removed_columns.size());
   for (const std::string& name : output.removed_columns) removed.push_back(nb::cast(name));
 
   store.is_resumable = false;  // A function that returns nothing is there for its side effects.
